@@ -1,0 +1,1 @@
+/* The chain kernels. Include oddsmith.h, not this file. */

@@ -1,0 +1,1 @@
+/* The dice kernels. Include oddsmith.h, not this file. */

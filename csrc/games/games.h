@@ -1,0 +1,1 @@
+/* The games kernels. Include oddsmith.h, not this file. */

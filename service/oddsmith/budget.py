@@ -1,0 +1,57 @@
+"""The CPU time and memory that one question may use. Each step is charged before it runs."""
+
+from collections.abc import Callable
+from time import thread_time
+from typing import NoReturn
+
+from oddsmith.limits import DEFAULT_LIMITS, Limits
+
+# Reading the CPU clock is a system call, so it waits until this much estimated work has gone by.
+_CLOCK_INTERVAL = 0.001
+
+
+class Budget:
+    """An allowance for one question, or for several that share it. Only the constructor is public.
+
+    Estimates decide whether a step may start, and the thread's CPU clock corrects them afterwards, so
+    neither a poor estimate nor a busy machine adds up to a refusal.
+    """
+
+    __slots__ = ("_next_reading", "_spent", "_started", "limits", "progress")
+
+    def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
+        self.limits = limits
+        self.progress: Callable[[int, int], None] | None = None  # told (done, total) by long simulations
+        self._spent = 0.0
+        self._started: float | None = None
+        self._next_reading = min(_CLOCK_INTERVAL, limits.cpu_seconds)
+
+    def charge(self, seconds: float, memory: float = 0) -> None:
+        """Pay for a step that is about to run: its estimated CPU time, and the bytes it holds at once."""
+        if memory > self.limits.memory_bytes:
+            self.refuse("memory_bytes", memory)
+        # The first test keeps a huge integer estimate from overflowing the sum.
+        if seconds > self._next_reading or self._spent + seconds > self._next_reading:
+            self.foresee(seconds)
+            self._next_reading = min(self._spent + _CLOCK_INTERVAL, self.limits.cpu_seconds)
+        self._spent += seconds
+
+    def foresee(self, seconds: float) -> None:
+        """Refuse now if later steps, each of which will be charged, cannot fit in what is left."""
+        if seconds > self.seconds_left():
+            self.refuse("cpu_seconds", seconds if seconds > self.limits.cpu_seconds else None)
+
+    def seconds_left(self) -> float:
+        """The CPU time that remains: the allowance for a kernel that cannot know its work beforehand."""
+        now = thread_time()
+        if self._started is None:
+            self._started = now - self._spent
+        self._spent = now - self._started
+        return self.limits.cpu_seconds - self._spent
+
+    def refuse(self, limit: str, amount: float | None = None) -> NoReturn:
+        """Raise the error for running out of `cpu_seconds` or `memory_bytes`.
+
+        The server overrides this to move a question that outgrows a small budget to a helper process.
+        """
+        raise self.limits.refusal(limit, amount)

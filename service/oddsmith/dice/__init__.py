@@ -1,0 +1,1 @@
+"""The dice language: text, to syntax tree, to distribution."""

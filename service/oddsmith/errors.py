@@ -1,0 +1,72 @@
+"""The ways in which a question can be refused, and the warnings that can come with an answer."""
+
+from collections.abc import Iterable
+from typing import ClassVar, TypedDict
+
+
+class OddsmithError(ValueError):
+    """A refusal. `detail` says how to mend the question; `position` is 0-based, inside an expression."""
+
+    code: ClassVar[str]
+
+    def __init__(self, detail: str, parameter: str | None = None, position: int | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.parameter = parameter
+        self.position = position
+
+
+class InvalidParameter(OddsmithError):
+    """A parameter is missing, unknown, out of range or in conflict, or a game is not well formed."""
+
+    code = "invalid_parameter"
+
+
+class InvalidExpression(OddsmithError):
+    """An expression has bad syntax, or no distribution."""
+
+    code = "invalid_expression"
+
+
+class AmbiguousExpression(OddsmithError):
+    """An expression has several readings; the detail spells each."""
+
+    code = "ambiguous_expression"
+
+
+class TooExpensive(OddsmithError):
+    """The question is past a limit; the detail names the limit and its setting."""
+
+    code = "too_expensive"
+
+
+class Notice(TypedDict):
+    """An entry of an answer's `warnings`."""
+
+    code: str
+    message: str
+
+
+def quoted(value: object, longest: int = 60) -> str:
+    """A user's value as it may stand in a message: short, and with nothing unprintable."""
+    if isinstance(value, bool) or value is None:
+        return {True: "true", False: "false", None: "null"}[value]
+    if isinstance(value, list | tuple | dict):
+        return "an object" if isinstance(value, dict) else "a list"
+    if isinstance(value, int) and value.bit_length() > 3 * longest:
+        return "a very large number"
+    text = str(value)
+    if len(text) > longest:
+        text = text[:longest] + "…"
+    return repr(text) if isinstance(value, str) else text
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, with a space before it; empty if none is near."""
+    from difflib import get_close_matches  # slow to import, and only refusals need it
+    from itertools import islice
+
+    # Matching is quadratic in the length of names and linear in their number, and both are the user's.
+    candidates = {candidate[:40].lower(): candidate for candidate in islice(known, 200)}
+    nearest = get_close_matches(name[:40].lower(), candidates, n=1, cutoff=0.5)
+    return f" Did you mean {quoted(candidates[nearest[0]])}?" if nearest else ""

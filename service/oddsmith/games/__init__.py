@@ -1,0 +1,1 @@
+"""Games of chance: how they end, and how long they last."""

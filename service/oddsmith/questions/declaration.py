@@ -1,0 +1,139 @@
+"""A question's parameters, and the path from what a user sent to the answer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from importlib import import_module
+from keyword import iskeyword
+from typing import Any, NamedTuple
+
+from oddsmith.budget import Budget
+from oddsmith.errors import InvalidParameter, Notice, quoted, suggestion
+from oddsmith.questions.form import FormText, restore_pluses
+from oddsmith.questions.kinds import BOOLEAN, EXPRESSION, Kind, choice
+
+_LARGEST_SAFE_INTEGER = 2**53
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Kind
+    help: str
+    required: bool = False
+    default: object = None
+
+
+EXACT = Parameter("exact", BOOLEAN, "Also give each rational value as a fraction.", default=False)
+FORMAT = Parameter("format", choice("json", "csv"), "The whole answer, or its columns as CSV.")
+
+
+@dataclass(frozen=True)
+class Question:
+    """One computing route."""
+
+    route: str
+    summary: str
+    # "module:function", imported on first use. It takes the parameters as keywords (`from` as `from_`) and
+    # `budget`, and returns the answer as a dict with `warnings`.
+    function: str
+    parameters: tuple[Parameter, ...]
+    post_only: bool = False
+    # The keys of an answer that form a table, where it has them. Such a question also declares FORMAT.
+    columns: tuple[str, ...] = ()
+
+    def read(self, given: Mapping[str, object]) -> "Asked":
+        """Check what the user sent. A null stands for a parameter that was left out."""
+        values = self._defaults.copy()
+        notices: list[Notice] = []
+        kinds = self._kinds
+        for name, value in given.items():
+            kind = kinds.get(name)
+            if kind is None:
+                raise self._unknown(name)
+            if kind is EXPRESSION and isinstance(value, FormText):
+                value = restore_pluses(value, notices)
+            if value is not None:
+                values[name] = kind.read(value, name)
+        for parameter in self._required:
+            if parameter.name not in values:
+                raise InvalidParameter(f"{parameter.name} is missing. {parameter.help}", parameter.name)
+        return Asked(self, values, notices)
+
+    @cached_property
+    def compute(self) -> Callable[..., dict[str, Any]]:
+        module, _, name = self.function.partition(":")
+        function: Callable[..., dict[str, Any]] = getattr(import_module(module), name)
+        if not any(iskeyword(name) or name == FORMAT.name for name in self._kinds):
+            return function
+
+        def with_python_names(**values: object) -> dict[str, Any]:
+            values.pop(FORMAT.name, None)
+            return function(**{name + "_" * iskeyword(name): value for name, value in values.items()})
+
+        return with_python_names
+
+    @cached_property
+    def _kinds(self) -> dict[str, Kind]:
+        return {parameter.name: parameter.kind for parameter in self.parameters}
+
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
+        return {each.name: each.default for each in self.parameters if each.default is not None}
+
+    @cached_property
+    def _required(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.required]
+
+    def _unknown(self, name: str) -> InvalidParameter:
+        return InvalidParameter(
+            f"{self.route} has no parameter {quoted(name)}.{suggestion(name, self._kinds)}"
+            f" It takes {', '.join(self._kinds)}.",
+            name[:100],
+        )
+
+
+@dataclass(slots=True)
+class Asked:
+    """A question with its parameters read."""
+
+    question: Question
+    values: dict[str, Any]
+    notices: list[Notice]
+
+    @property
+    def wants_csv(self) -> bool:
+        return self.values.get("format") == "csv"
+
+    @property
+    def is_deterministic(self) -> bool:
+        """False for a simulation without a seed, whose answer must never be cached."""
+        return "simulate" not in self.values or "seed" in self.values
+
+    def answer(self, budget: Budget) -> dict[str, Any]:
+        """The answer, which may hold NumPy arrays and Fractions: `writing` turns it into bytes."""
+        answer = self.question.compute(budget=budget, **self.values)
+        answer["question"] = {name: _echo(value) for name, value in self.values.items()}
+        if self.notices:
+            answer["warnings"] = self.notices + answer["warnings"]
+        return answer
+
+
+def _echo(value: Any) -> object:
+    """A value as `question` shows it: in a form that any JSON reader keeps exactly, and can send again."""
+    kind = type(value)
+    if kind is int:
+        return value if -_LARGEST_SAFE_INTEGER <= value <= _LARGEST_SAFE_INTEGER else str(value)
+    if kind is str or kind is bool:
+        return value
+    if kind is list or kind is tuple:
+        return [_echo(item) for item in value]
+    if kind is dict:
+        return {key: _echo(item) for key, item in value.items()}
+    if kind is Fraction and value.denominator == 1:
+        return _echo(value.numerator)
+    if kind is Fraction or kind is Decimal:
+        nearest = float(value) if abs(value) < _LARGEST_SAFE_INTEGER else 0.0
+        return nearest if kind(repr(nearest)) == value else str(value)
+    return str(value) if isinstance(value, str) else value

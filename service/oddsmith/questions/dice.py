@@ -1,0 +1,45 @@
+"""The questions about dice."""
+
+from oddsmith.questions import kinds
+from oddsmith.questions.declaration import EXACT, FORMAT, Parameter, Question
+
+DIALECT = Parameter(
+    "dialect", kinds.choice("default", "roll20", "foundry", "avrae"), "Whose reading of the notation to take."
+)
+_DEPTH = Parameter("depth", kinds.INTEGER, "Cut each explosion after this many extra dice, on purpose.")
+_COLUMNS = ("pmf", "at_most", "at_least", "log10_pmf")
+
+DICE = Question(
+    "/v1/dice",
+    "The distribution of a dice expression.",
+    "oddsmith.dice.answers:describe",
+    (
+        Parameter("expr", kinds.EXPRESSION, "The dice to roll, such as 3d6 or 4d6kh3+2.", required=True),
+        DIALECT,
+        Parameter(
+            "columns",
+            kinds.list_of(kinds.choice(*_COLUMNS, "none")),
+            "The columns to list, or none for the summary alone.",
+            default=("pmf",),
+        ),
+        Parameter("from", kinds.NUMBER, "List no outcome below this."),
+        Parameter("to", kinds.NUMBER, "List no outcome above this."),
+        Parameter("percentiles", kinds.PERCENTILES, "The percentiles to find, such as 5,50,95."),
+        _DEPTH,
+        EXACT,
+        FORMAT,
+    ),
+    columns=("outcomes", *_COLUMNS),
+)
+
+CHANCE = Question(
+    "/v1/chance",
+    "The probability that a condition on dice holds.",
+    "oddsmith.dice.chance:chance",
+    (
+        Parameter("expr", kinds.EXPRESSION, "The condition, such as 3d6>=11 or 9d4>6d6.", required=True),
+        DIALECT,
+        _DEPTH,
+        EXACT,
+    ),
+)

@@ -1,0 +1,83 @@
+"""Query strings and form bodies, where a `+` stands for a space but people type it as a plus."""
+
+import re
+from urllib.parse import unquote
+
+from oddsmith.errors import InvalidParameter, Notice, quoted
+
+_MOST_FIELDS = 100
+
+_IGNORED = r"\[(?!\[)[^\[\]]*\]|#.*"  # labels and comments
+_GAP_OR_IGNORED = re.compile(rf"(\s+)|{_IGNORED}", re.DOTALL)
+# These two are matched against the text before a gap, reversed, since patterns cannot look far behind.
+_OPERAND_END = re.compile(r"(?!(?:tel|dna|ro|ton)\b|(?:r|llor)/)(?:[\w)\]}!]|%d(?![a-z_]))", re.IGNORECASE)
+_FUNCTION_END = re.compile(
+    "(?:{})\\b".format(
+        "floor|ceil|round|abs|min|max|if|nth|count|matches|straight|distinct|table|pool"[::-1]
+    ),
+    re.IGNORECASE,
+)
+_OPERAND_START = re.compile(r"(?!(?:and|or)\b)(?:[\w({@?]|\.[0-9])", re.IGNORECASE)
+_BARE_NUMBER_END = re.compile(r"[0-9]+(?![\w.%!}])")
+_BARE_DIE_START = re.compile(r"d[0-9f%{(]", re.IGNORECASE)
+
+
+class FormText(str):
+    """A decoded form value that remembers which of its spaces were sent as a raw `+`."""
+
+    with_pluses: str
+
+
+def read_form(text: str) -> dict[str, object]:
+    """The fields of a query string or a form body. A repeated name is an error."""
+    fields: dict[str, object] = {}
+    for field in text.split("&"):
+        if not field:
+            continue
+        name, _, raw = field.partition("=")
+        name = unquote(name.replace("+", " "))
+        if name in fields:
+            raise InvalidParameter(
+                f"{quoted(name)} is given twice. Give it once; a list is written with commas.", name[:100]
+            )
+        if len(fields) == _MOST_FIELDS:
+            raise InvalidParameter(f"There are more than {_MOST_FIELDS} parameters; no route takes so many.")
+        if "+" in raw:
+            value = fields[name] = FormText(unquote(raw.replace("+", " ")))
+            value.with_pluses = unquote(raw)
+        else:
+            fields[name] = unquote(raw)
+    return fields
+
+
+def restore_pluses(text: FormText, notices: list[Notice]) -> str:
+    """An expression in which each raw `+` between two operands is a plus again, at the same position."""
+    backwards = text[::-1]
+    guessed = False
+
+    def restore(gap: re.Match[str]) -> str:
+        nonlocal guessed
+        start, end = gap.span()
+        before = len(text) - start
+        typed = text.with_pluses[start:end]
+        if not (gap[1] and "+" in typed):
+            return gap[0]
+        if not (_OPERAND_END.match(backwards, before) and _OPERAND_START.match(text, end)):
+            return gap[0]
+        if text[end] == "(" and _FUNCTION_END.match(backwards, before):
+            return gap[0]
+        if typed == "+" and _BARE_DIE_START.match(text, end) and _BARE_NUMBER_END.match(backwards, before):
+            guessed = True
+        middle = (len(typed) - 1) // 2
+        return " " * middle + "+" + " " * (len(typed) - middle - 1)
+
+    restored = _GAP_OR_IGNORED.sub(restore, str(text))
+    if guessed:
+        notices.append(
+            {
+                "code": "plus_or_space",
+                "message": "A + between a number and a die was read as a plus, as in 3+d6. If it stood for a"
+                " space, write 3d6; to silence this, send the plus as %2B.",
+            }
+        )
+    return restored

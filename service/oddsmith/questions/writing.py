@@ -1,0 +1,93 @@
+"""Answers as bytes: JSON, and CSV for those that hold a table."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import orjson
+
+from oddsmith.budget import Budget
+from oddsmith.exact import exact_text
+from oddsmith.questions.declaration import Question
+
+_CSV_ROWS_AT_ONCE = 20_000
+
+
+def to_json(answer: object, budget: Budget) -> bytes:
+    """Arrays become lists, Fractions become strings, and NaN and infinities become null."""
+    written = 0
+
+    def convert(value: object) -> object:
+        nonlocal written
+        if isinstance(value, Fraction):
+            text = exact_text(value)
+            written += len(text)
+            budget.limits.require("answer_bytes", written)
+            budget.charge(1e-6 + 3e-8 * len(text))
+            return text
+        if isinstance(value, np.ndarray):
+            # orjson writes numbers straight from an array, but more quickly than it can be stopped.
+            budget.charge(3e-8 * value.size)
+            column = _column_json(value)
+            written += len(column)
+            budget.limits.require("answer_bytes", written)
+            return orjson.Fragment(column)
+        if isinstance(value, np.generic):
+            return value.item()
+        raise TypeError(f"an answer cannot hold {type(value).__name__}")
+
+    try:
+        body = orjson.dumps(answer, default=convert)
+    except orjson.JSONEncodeError as failure:
+        if failure.__cause__ is not None:  # raised by `convert`
+            raise failure.__cause__ from None
+        written = 0
+        body = orjson.dumps(_writable(answer), default=convert)
+    budget.limits.require("answer_bytes", len(body))
+    return body
+
+
+def to_csv(question: Question, answer: dict[str, Any], budget: Budget) -> bytes:
+    """The answer's columns under a header row; as fractions, if the answer has an exact part."""
+    names = [name for name in question.columns if name in answer]
+    exact = answer.get("exact") or {}
+    columns = [answer[name] if exact.get(name) is None else exact[name] for name in names]
+    parts = [",".join(names).encode() + b"\r\n"]
+    size = len(parts[0])
+    for part in _csv_rows(columns, budget):
+        size += len(part)
+        budget.limits.require("answer_bytes", size)
+        parts.append(part)
+    return b"".join(parts)
+
+
+def _csv_rows(columns: list[Any], budget: Budget) -> Iterator[bytes]:
+    # Every cell is a number or a fraction, so nothing needs quoting.
+    for first in range(0, len(columns[0]) if columns else 0, _CSV_ROWS_AT_ONCE):
+        slices = [column[first : first + _CSV_ROWS_AT_ONCE] for column in columns]
+        budget.charge(8e-8 * len(slices) * len(slices[0]))
+        cells = [
+            to_json(part, budget)[1:-1].replace(b'"', b"").replace(b"null", b"").split(b",")
+            for part in slices
+        ]
+        yield b"\r\n".join(map(b",".join, zip(*cells, strict=True))) + b"\r\n"
+
+
+def _column_json(array: Any) -> bytes:
+    if array.dtype == object:
+        return orjson.dumps(_writable(array.tolist()))
+    return orjson.dumps(np.ascontiguousarray(array), option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _writable(value: object) -> object:
+    """Mend what orjson refuses: integers past 64 bits, and lone surrogates in a user's text."""
+    if isinstance(value, dict):
+        return {_writable(key): _writable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_writable(item) for item in value]
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, int) and value.bit_length() > 63:
+        return orjson.Fragment(exact_text(Fraction(value)))
+    return value
