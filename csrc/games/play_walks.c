@@ -1,0 +1,58 @@
+/* Games that move from state to state by one weighted draw: chains and gambler's ruin. */
+#include "games/random.h"
+#include "oddsmith.h"
+
+void odds_start_simulation(odds_simulation *simulation, uint64_t seed, int64_t games) {
+    *simulation = (odds_simulation){.games_left = games};
+    spread_seed(seed, 4, simulation->generator);
+}
+
+void odds_draw(odds_simulation *simulation, uint64_t bound, size_t count, uint64_t *draws) {
+    for (size_t i = 0; i < count; i++)
+        draws[i] = bound ? draw_below(simulation->generator, bound) : next_bits(simulation->generator);
+}
+
+void odds_total_rows(size_t rows, const int64_t *offsets, const double *weights, double *totals) {
+    for (size_t row = 0; row < rows; row++) {
+        double total = 0;
+        for (int64_t i = offsets[row]; i < offsets[row + 1]; i++)
+            totals[i] = total += weights[i];
+    }
+}
+
+void odds_play_chain(odds_simulation *simulation, int64_t steps, int64_t states, const int64_t *offsets,
+                     const int64_t *targets, const double *totals, const int64_t *end_of, int64_t *counts) {
+    odds_simulation now = *simulation; /* a copy that can stay in registers */
+    int64_t length = 0;
+    for (; steps > 0 && now.games_left > 0; steps--) {
+        int64_t row = now.playing ? now.position : states, first = offsets[row];
+        length += now.playing;
+        now.position =
+            targets[first + draw_weighted(now.generator, totals + first, offsets[row + 1] - first)];
+        now.playing = end_of[now.position] < 0;
+        if (!now.playing) {
+            counts[end_of[now.position]]++;
+            now.games_left--;
+        }
+    }
+    now.length += (double)length;
+    *simulation = now;
+}
+
+void odds_play_ruin(odds_simulation *simulation, int64_t steps, int64_t to_win, int64_t to_lose,
+                    int64_t outcomes, const int64_t *gains, const double *totals, int64_t *counts) {
+    odds_simulation now = *simulation;
+    int64_t length = 0;
+    for (; steps > 0 && now.games_left > 0; steps--) {
+        if (now.position < to_win && now.position > -to_lose) {
+            now.position += gains[draw_weighted(now.generator, totals, outcomes)];
+            length++;
+        } else {
+            counts[now.position <= -to_lose]++;
+            now.games_left--;
+            now.position = 0;
+        }
+    }
+    now.length += (double)length;
+    *simulation = now;
+}

@@ -1,0 +1,88 @@
+"""The kernels that play games. Each function here sets up one game, as a `Player`."""
+
+from collections.abc import Callable
+from math import log2
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oddsmith.core.native import BEST_PATH, Floats, Integers, check, doubles, ffi, integers, lib
+
+
+class Player(NamedTuple):
+    """A kernel with its game bound in: it takes the simulation, a number of steps and the counts."""
+
+    kernel: Callable[[Any, int, Any], None]
+    seconds_per_step: float
+
+
+class Run:
+    """A number of games from one seed, played a few steps at a time."""
+
+    def __init__(self, player: Player, ends: int, games: int, seed: int) -> None:
+        self.counts = np.zeros(ends, np.int64)
+        self._player = player
+        self._state = ffi.new("odds_simulation *")
+        lib.odds_start_simulation(self._state, seed, games)
+
+    def play(self, steps: int) -> None:
+        self._player.kernel(self._state, steps, integers(self.counts))
+
+    @property
+    def games_left(self) -> int:
+        return int(self._state.games_left)
+
+    @property
+    def total_length(self) -> float:
+        return float(self._state.length)
+
+
+def chain_player(
+    offsets: Integers, targets: Integers, probabilities: Floats, start: Floats, end_of: Integers
+) -> Player:
+    states = len(end_of)
+    # The kernel draws the start as it draws a step, from one more row.
+    starts = np.flatnonzero(start)
+    offsets = np.append(offsets, offsets[-1] + len(starts))
+    targets = np.concatenate([targets, starts])
+    totals = _row_totals(offsets, np.concatenate([probabilities, start[starts]]))
+    widths = np.diff(offsets)
+    if np.any((widths[:-1] == 0) & (end_of < 0)) or not len(starts):
+        raise ValueError("a chain needs a start, and a way on from every state that is not an end")
+    rows = integers(offsets), integers(targets), doubles(totals), integers(end_of)
+    return Player(
+        lambda state, steps, counts: lib.odds_play_chain(state, steps, states, *rows, counts),
+        8e-9 + 4e-9 * log2(1 + len(targets) / states),
+    )
+
+
+def ruin_player(to_win: int, to_lose: int, gains: Integers, probabilities: Floats) -> Player:
+    totals = _row_totals(np.array([0, len(gains)]), probabilities)
+    game = to_win, to_lose, len(gains), integers(gains), doubles(totals)
+    return Player(
+        lambda state, steps, counts: lib.odds_play_ruin(state, steps, *game, counts),
+        1e-9 + 1e-9 * log2(len(gains)),
+    )
+
+
+def death_roll_player(start: int, players: int, lose_on: int, path: int = BEST_PATH) -> Player:
+    game = start, players, lose_on, path
+    return Player(
+        lambda state, steps, counts: lib.odds_play_death_roll(state, steps, *game, counts),
+        2e-9 if start > 2**26 else 5e-10,
+    )
+
+
+def reroll_player(dice: int, sides: int, largest_set: bool) -> Player:
+    rule = lib.ODDS_KEEP_LARGEST_SET if largest_set else lib.ODDS_REROLL_DUPLICATES
+    game = rule, dice, sides, integers(np.zeros(dice, np.int64))
+    return Player(
+        lambda state, steps, counts: check(lib.odds_play_reroll_game(state, steps, *game, counts)),
+        1.5e-8 + 3.5e-9 * dice,
+    )
+
+
+def _row_totals(offsets: Integers, weights: Floats) -> Floats:
+    totals = np.empty_like(weights)
+    lib.odds_total_rows(len(offsets) - 1, integers(offsets), doubles(weights), doubles(totals))
+    return totals
