@@ -23,6 +23,7 @@ class Limits:
     batch_items: int = _limit(10_000, "items in a batch")
     expression_length: int = _limit(2_000, "characters in an expression")
     nesting: int = _limit(64, "levels of nesting in an expression")
+    number_digits: int = _limit(1_000, "digits in a number inside an expression")
     outcomes: int = _limit(2_000_000, "outcomes in a distribution")
     table_rows: int = _limit(1_000_000, "rows in a table")
     states: int = _limit(100_000, "states in a chain")
