@@ -1,0 +1,41 @@
+"""Prometheus metrics. They are summed over workers wherever PROMETHEUS_MULTIPROC_DIR is set."""
+
+import os
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_BUCKETS = (0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 60)
+
+
+class Metrics:
+    """Each attribute takes label values and gives a series. Labels come from small, fixed sets."""
+
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"oddsmith_{name}_total", meaning, labels, registry=registry)
+
+        latency = Histogram(
+            "oddsmith_request_duration_seconds",
+            "Time from a whole request to the start of its answer.",
+            ["route"],
+            buckets=_BUCKETS,
+            registry=registry,
+        )
+        # `labels` costs more than counting does, so each series is looked up once.
+        self.latency = cache(latency.labels)
+        self.requests = cache(counter("requests", "Requests answered.", "route", "method", "status").labels)
+        self.refusals = cache(counter("refusals", "Problem documents sent.", "route", "code").labels)
+        self.cache_hits = cache(counter("cache_hits", "Answers taken from the cache.", "route").labels)
+        self.helper_runs = cache(counter("helper_runs", "Runs of helper processes.", "lane", "end").labels)
+
+    def text(self) -> bytes:
+        if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+            return generate_latest(self._registry)
+        every_worker = CollectorRegistry()
+        MultiProcessCollector(every_worker)  # type: ignore[no-untyped-call]
+        return generate_latest(every_worker)

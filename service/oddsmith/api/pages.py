@@ -1,0 +1,38 @@
+"""The files that are served as they are: the web page, the specification and its viewer."""
+
+from base64 import b64encode
+from hashlib import sha256
+from pathlib import Path
+
+import flask_swagger_ui
+from flask import Flask, Response, send_from_directory
+
+_HERE = Path(__file__).parent
+_WEB = _HERE.parent / "web"
+_SWAGGER_UI = Path(flask_swagger_ui.__file__).parent / "dist"
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+# Browsers refuse a script of the wrong type, and a system's own table of types may be wrong or missing.
+_TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".yaml": "application/yaml"}
+
+
+def add_pages(app: Flask) -> None:
+    script = (_HERE / "docs.html").read_bytes().partition(b"<script>")[2].partition(b"</script>")[0]
+    digest = b64encode(sha256(script).digest()).decode()
+    docs_policy = f"{_POLICY}; script-src 'self' 'sha256-{digest}'; style-src 'self' 'unsafe-inline'"
+
+    app.add_url_rule("/", "page", lambda: _send(_WEB, "index.html"))
+    app.add_url_rule("/static/<path:name>", "page_file", lambda name: _send(_WEB, name))
+    app.add_url_rule("/openapi.yaml", "specification", lambda: _send(_HERE, "openapi.yaml"))
+    app.add_url_rule("/docs", "docs", lambda: _send(_HERE, "docs.html", docs_policy))
+    app.add_url_rule("/docs/<name>", "docs_file", lambda name: _send(_SWAGGER_UI, name))
+
+
+def _send(folder: Path, name: str, policy: str = _POLICY) -> Response:
+    response = send_from_directory(folder, name, mimetype=_TYPES.get(Path(name).suffix))
+    response.headers["Content-Security-Policy"] = policy
+    del response.headers["Date"]  # the server adds its own
+    return response
