@@ -1,0 +1,262 @@
+"""One client's connection: its requests are answered in order, and it may stall only for so long."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from math import inf
+from time import monotonic
+from typing import TYPE_CHECKING, cast
+
+from oddsmith.api.gateway import STATUS_LINES, Visit
+from oddsmith.api.problems import Problem, internal_error, naming
+from oddsmith.api.reply import DRAINING, Reply
+from oddsmith.server.incoming import Request, RequestReader
+from oddsmith.server.lanes import Outgrown
+from oddsmith.server.spool import SpoolFile
+
+if TYPE_CHECKING:
+    from oddsmith.server.worker import Service
+
+_LARGEST_SINGLE_WRITE = 256 * 1024
+_MOST_READ_AHEAD = 32 * 1024
+# A client has `client_seconds` to move this much, or the rest of its request or answer.
+_STRIDE_BYTES = 128 * 1024
+_CLIENT_LEFT = 499  # nginx's status for it; logged and counted, never sent
+
+_log = logging.getLogger(__name__)
+
+
+class Connection(asyncio.Protocol):
+    """Light requests are answered inside `data_received`. A task exists only while something must wait."""
+
+    def __init__(self, service: "Service") -> None:
+        self._service = service
+        self._patience = service.settings.capacity.client_seconds
+        self.deadline = monotonic() + self._patience
+        self.held_bytes = 0
+        self._moved_bytes = 0
+        self._task: asyncio.Task[None] | None = None
+        self._resumption: asyncio.Handle | None = None
+        self._unsent: asyncio.Event | None = None  # set once the client has taken what was written
+        self._closing = False
+        self._ended = False  # the client will send no more
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._task or self._unsent or self._reader.request or self._reader.buffer)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._transport.set_write_buffer_limits(high=0)
+        service, peer = self._service, transport.get_extra_info("peername")
+        environ = service.environ | {"REMOTE_ADDR": peer[0] if isinstance(peer, tuple) else ""}
+        self._reader = RequestReader(environ, service.settings, service.spool, self._transport.write)
+        service.opened(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._closing = True
+        if self._task:
+            self._task.cancel()
+        self._reader.release()
+        self._reader.buffer.clear()
+        self._service.closed(self)
+
+    def data_received(self, data: bytes) -> None:
+        if self._closing:
+            return
+        if self.is_idle:
+            self._renew_deadline()
+        elif not (self._task or self._unsent):
+            self._count_progress(len(data))
+        self._reader.buffer += data
+        if not self._resumption:
+            self._advance()
+        self._take_stock()
+
+    def eof_received(self) -> bool:
+        """A client that leaves while a helper works for it is gone; otherwise it gets what it asked for."""
+        self._ended = True
+        return self.deadline != inf and bool(self._task or self._resumption or self._unsent)
+
+    def pause_writing(self) -> None:
+        self._unsent = asyncio.Event()
+
+    def resume_writing(self) -> None:
+        if self._unsent:
+            self._unsent.set()
+            self._unsent = None
+
+    def time_out(self) -> None:
+        detail = f"The request did not arrive in time. Send it faster, or raise {naming('client_seconds')}."
+        self.dismiss(None if self.is_idle else Problem("request_timeout", detail))
+
+    def dismiss(self, problem: Problem | None = None) -> None:
+        """Close at once, saying why unless an answer is on its way already."""
+        is_sending = self._unsent or (self._task and self.deadline != inf)
+        if problem and not (is_sending or self._closing):
+            self._refuse(problem)
+        self._closing = True
+        self._transport.abort()
+        self._service.closed(self)
+
+    def _advance(self) -> None:
+        """Answer one request at most. Any others wait their turn behind the other connections."""
+        if self._task or self._closing:
+            return
+        try:
+            request = self._reader.read() if self._reader.buffer else None
+        except Problem as problem:
+            self._refuse(problem)
+            return
+        if request:
+            self._answer(request)
+        elif self._reader.has_more:
+            self._resume_soon()
+        elif self._ended:
+            self._transport.close()
+
+    def _resume_soon(self) -> None:
+        def resume() -> None:
+            self._resumption = None
+            self._advance()
+            self._take_stock()
+
+        self._resumption = self._resumption or asyncio.get_running_loop().call_soon(resume)
+
+    def _answer(self, request: Request) -> None:
+        service = self._service
+        request.environ[DRAINING] = service.draining
+        visit = service.gateway.admit(request.environ)
+        try:
+            reply = visit.cached or service.lanes.run_light(request.environ)
+        except Outgrown as need:
+            self.deadline = inf
+            self._start(self._answer_heavy(request, visit, need.limit, need.amount))
+            return
+        if reply.size > _LARGEST_SINGLE_WRITE:
+            self._start(self._send_slowly(request, visit, reply))
+            return
+        self._transport.write(b"".join([self._head(request, visit, reply), *reply.body]))
+        if self._unsent:
+            self._renew_deadline()
+            self._start(self._until_sent(request))
+        else:
+            self._conclude(request)
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        self._task = asyncio.create_task(work)
+        self._task.add_done_callback(self._check_task)
+
+    def _check_task(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (failure := task.exception()):
+            _log.error("A request failed", exc_info=failure)
+            self.dismiss(internal_error())
+
+    async def _answer_heavy(self, request: Request, visit: Visit, limit: str, amount: float | None) -> None:
+        try:
+            reply = await self._service.lanes.run_heavy(request.environ, limit, amount)
+        except Problem as problem:
+            reply = problem.reply()
+        except asyncio.CancelledError:
+            self._service.gateway.finish(visit, Reply(_CLIENT_LEFT, [], [], 0))
+            raise
+        await self._send_slowly(request, visit, reply)
+
+    async def _send_slowly(self, request: Request, visit: Visit, reply: Reply) -> None:
+        """Send at the client's pace, from a temporary file if the reply is large."""
+        self._renew_deadline()
+        reply = self._spooled(reply)
+        try:
+            head = self._head(request, visit, reply)
+            for chunk in () if request.environ["REQUEST_METHOD"] == "HEAD" else reply.body:
+                self._write(head + chunk)
+                head = b""
+                await (self._unsent.wait() if self._unsent else asyncio.sleep(0))
+                self._count_progress(len(chunk))
+            self._write(head)
+        finally:
+            if isinstance(reply.body, SpoolFile):
+                reply.body.close()
+        await self._until_sent(request)
+
+    def _spooled(self, reply: Reply) -> Reply:
+        if reply.size <= _LARGEST_SINGLE_WRITE or isinstance(reply.body, SpoolFile):
+            return reply
+        try:
+            file = SpoolFile.holding(reply.body, self._service.spool)
+        except Problem as problem:
+            return problem.reply()
+        return Reply(reply.status, reply.headers, file, reply.size)
+
+    def _write(self, data: bytes) -> None:
+        if not self._transport.is_closing():
+            self._transport.write(data)
+            self._take_stock()
+
+    async def _until_sent(self, request: Request) -> None:
+        if self._unsent:
+            await self._unsent.wait()
+        self._task = None
+        self._conclude(request)
+        self._take_stock()
+
+    def _head(self, request: Request, visit: Visit, reply: Reply) -> bytes:
+        service = self._service
+        headers = service.gateway.finish(visit, reply)
+        if service.draining:
+            request.connection = "close"
+        if request.connection:
+            headers.append(("Connection", request.connection))
+        lines = "\r\n".join(map(": ".join, headers))
+        return f"HTTP/1.1 {STATUS_LINES[reply.status]}\r\nDate: {service.date}\r\n{lines}\r\n\r\n".encode(
+            "latin-1"
+        )
+
+    def _conclude(self, request: Request) -> None:
+        self._reader.release()
+        if request.connection == "close":
+            self._closing = True
+            self._transport.close()
+        elif self._reader.buffer or self._ended:
+            self._renew_deadline()
+            self._resume_soon()
+        else:
+            self.deadline = monotonic() + self._service.settings.keep_alive_seconds
+
+    def _refuse(self, problem: Problem) -> None:
+        """Answer a request that cannot be read to its end, and hang up."""
+        request = self._reader.request or Request(self._service.environ.copy())
+        request.connection = "close"
+        reply = problem.reply()
+        head = self._head(request, Visit(request.environ), reply)
+        self._reader.release()
+        self._reader.buffer.clear()
+        self._closing = True
+        if self._transport.is_closing():
+            return
+        self._transport.write(
+            head if request.environ["REQUEST_METHOD"] == "HEAD" else head + problem.document()
+        )
+        # Closing while the client still sends would reset the connection before it has read the answer.
+        self._transport.write_eof()
+        self._renew_deadline()
+
+    def _renew_deadline(self) -> None:
+        self.deadline = monotonic() + self._patience
+        self._moved_bytes = 0
+
+    def _count_progress(self, size: int) -> None:
+        self._moved_bytes += size
+        if self._moved_bytes >= _STRIDE_BYTES:
+            self._renew_deadline()
+
+    def _take_stock(self) -> None:
+        """Stop reading ahead of the answers, and tell the service what this connection holds."""
+        transport = self._transport
+        held = self._reader.held_bytes() + transport.get_write_buffer_size()
+        if (held or self.held_bytes) and not transport.is_closing():
+            if (self._task or self._resumption) and len(self._reader.buffer) > _MOST_READ_AHEAD:
+                transport.pause_reading()
+            elif not self._ended:
+                transport.resume_reading()
+            self._service.hold(self, held)

@@ -1,0 +1,167 @@
+"""Runs one request in a child process, under limits that the kernel enforces.
+
+Each request gets a fork of its own. That takes a few milliseconds; in return the request need not be sent
+anywhere, all of its memory goes back to the system, and an idle worker has no helpers.
+"""
+
+import asyncio
+import gc
+import logging
+import os
+import pickle
+import resource
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from io import BytesIO
+from typing import NamedTuple, NoReturn
+
+from oddsmith.api.problems import Problem
+from oddsmith.api.reply import Environ, Reply
+from oddsmith.server.machine import limit_growth
+from oddsmith.server.spool import Spool, SpoolFile
+
+_NICENESS = 5  # the worker's loop comes first where they share a CPU
+_OUTGROWN, _NO_MEMORY, _NO_DISK, _FAILED = 10, 11, 12, 13
+# By exit code, which is negative for a signal.
+_CAUSES = {
+    _OUTGROWN: "outgrown",
+    _NO_MEMORY: "out_of_memory",
+    -signal.SIGPROF: "out_of_time",
+    -signal.SIGABRT: "aborted",
+    -signal.SIGKILL: "killed",
+}
+
+_log = logging.getLogger(__name__)
+
+
+class Death(NamedTuple):
+    """A helper that ended without a reply."""
+
+    pid: int
+    exit_code: int
+
+    @property
+    def cause(self) -> str:
+        return _CAUSES.get(self.exit_code, "crashed")
+
+    def __str__(self) -> str:
+        number = -self.exit_code
+        how = signal.Signals(number).name if number in set(signal.Signals) else f"status {self.exit_code}"
+        return f"(pid {self.pid}) died: {self.cause.replace('_', ' ')}, {how}"
+
+
+async def run_in_helper(
+    work: Callable[[], Reply | None], environ: Environ, spool: Spool, seconds: float, memory: int
+) -> Reply | Death:
+    """The reply's body is a SpoolFile, which the caller closes. Cancelling this kills the helper."""
+    with ExitStack() as on_failure:
+        output = SpoolFile(spool)
+        on_failure.callback(output.close)
+        body = environ["wsgi.input"]
+        files = [output.file.fileno()] + ([] if isinstance(body, BytesIO) else [body.fileno()])
+
+        def child(pipe: int) -> int:
+            _confine([pipe, *files], seconds, memory)
+            return _report(work(), output, pipe)
+
+        pid, pipe = _fork(child)
+        report, exit_code = await _wait(pid, pipe)
+        if exit_code == _NO_DISK:
+            raise Problem("overloaded", "The server has no room for this answer now. Try again shortly.")
+        if exit_code:
+            return Death(pid, exit_code)
+        reply: Reply = pickle.loads(report)
+        output.count(reply.size)
+        reply.body = output
+        on_failure.pop_all()
+        return reply
+
+
+def _fork(child: Callable[[int], int]) -> tuple[int, int]:
+    """Start a process, and give its id and a pipe from it."""
+    ends: tuple[int, ...] = ()
+    try:
+        ends = os.pipe()
+        pid = os.fork()
+    except OSError as failure:
+        for end in ends:
+            os.close(end)
+        _log.error("Cannot start a helper: %s", failure)
+        raise Problem("overloaded", "The server cannot start another process. Try again shortly.") from None
+    if pid == 0:
+        _live_and_exit(child, ends[1])
+    os.close(ends[1])
+    return pid, ends[0]
+
+
+def _live_and_exit(child: Callable[[int], int], pipe: int) -> NoReturn:
+    """The child must never return into its copy of the worker's loop."""
+    exit_code = _FAILED
+    try:
+        exit_code = child(pipe)
+    except MemoryError:
+        exit_code = _NO_MEMORY
+    except BaseException:
+        _log.exception("A helper failed")
+    finally:
+        os._exit(exit_code)
+
+
+def _confine(files: list[int], seconds: float, memory: int) -> None:
+    gc.freeze()  # or the collector would copy the worker's pages, and close its garbage's files again
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGPROF, signal.SIGABRT, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a drain finishes what is in flight
+    # A client's socket stays open for as long as any process holds it.
+    first = 3
+    for kept in [*sorted(files), os.sysconf("SC_OPEN_MAX")]:
+        os.closerange(first, kept)
+        first = kept + 1
+    os.dup2(2, 1)  # FLINT's last words go to standard output, which belongs to the access log
+    os.nice(_NICENESS)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    limit_growth(memory)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _report(reply: Reply | None, output: SpoolFile, pipe: int) -> int:
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    if reply is None:
+        return _OUTGROWN
+    try:
+        with open(output.file.fileno(), "wb", closefd=False) as file:
+            file.writelines(reply.body)
+    except OSError as failure:
+        _log.error("Cannot write an answer to a temporary file: %s", failure)
+        return _NO_DISK
+    reply.body = []
+    with suppress(BrokenPipeError):  # the worker is gone
+        os.write(pipe, pickle.dumps(reply))
+    return 0
+
+
+async def _wait(pid: int, pipe: int) -> tuple[bytes, int]:
+    """What the child wrote, and its exit code. The pipe ends only when the child's memory is free again."""
+    loop = asyncio.get_running_loop()
+    ended = asyncio.Event()
+    report = bytearray()
+
+    def read() -> None:
+        if data := os.read(pipe, 65536):
+            report.extend(data)
+        else:
+            loop.remove_reader(pipe)
+            ended.set()
+
+    loop.add_reader(pipe, read)
+    try:
+        await ended.wait()
+    finally:
+        if not ended.is_set():
+            os.kill(pid, signal.SIGKILL)
+            await ended.wait()
+        os.close(pipe)
+        _, status = os.waitpid(pid, 0)
+    return bytes(report), os.waitstatus_to_exitcode(status)

@@ -1,0 +1,166 @@
+"""The three places where a request can run: the worker's loop, a quick helper, or a heavy helper.
+
+Nothing has to know a question's cost beforehand. It starts under the smallest budget, and starts again in
+a larger lane as soon as a step is charged that does not fit.
+"""
+
+import asyncio
+import logging
+import signal
+from contextvars import copy_context
+from dataclasses import replace
+from typing import NoReturn
+
+from oddsmith.api.gateway import Gateway
+from oddsmith.api.problems import Problem, internal_error, overloaded
+from oddsmith.api.reply import BUDGET, Environ, Reply
+from oddsmith.budget import Budget
+from oddsmith.limits import MIB, Limits
+from oddsmith.server.helper import Death, run_in_helper
+from oddsmith.server.spool import Spool
+
+_LIGHT_SECONDS, _LIGHT_BYTES = 0.006, 4 * MIB
+_QUICK_SECONDS, _QUICK_BYTES = 0.25, 24 * MIB
+_QUICK_QUEUE_FACTOR = 4
+# Behind the estimates stand a timer and a memory limit, a little further out.
+_LIGHT_HARD_SECONDS = 0.025
+_SPARE_SECONDS = 0.25
+_QUICK_SPARE_BYTES, _HEAVY_SPARE_BYTES = 8 * MIB, 32 * MIB
+
+_log = logging.getLogger(__name__)
+
+
+class Outgrown(BaseException):
+    """A request needs a larger lane. Not an Exception, so that no error handler on the way takes it."""
+
+    def __init__(self, limit: str, amount: float | None = None) -> None:
+        super().__init__(limit, amount)
+        self.limit, self.amount = limit, amount
+
+
+class TrialBudget(Budget):
+    """A small budget that refuses only what the full limits would, and otherwise asks for a larger one."""
+
+    __slots__ = ("_full",)
+
+    def __init__(self, small: Limits, full: Limits) -> None:
+        super().__init__(small)
+        self._full = full
+
+    def charge(self, seconds: float, memory: float = 0) -> None:
+        if seconds > self._full.cpu_seconds:  # hopeless, so it need not queue for the sake of its memory
+            self.refuse("cpu_seconds", seconds)
+        Budget.charge(self, seconds, memory)
+
+    def refuse(self, limit: str, amount: float | None = None) -> NoReturn:
+        if amount is not None:
+            self._full.require(limit, amount)
+        raise Outgrown(limit, amount)
+
+
+class _Lane:
+    """One helper at a time, with a bounded queue."""
+
+    def __init__(self, name: str, limits: Limits, spare_bytes: int, most_waiting: int) -> None:
+        self.name, self.limits = name, limits
+        self.hard_seconds = limits.cpu_seconds + _SPARE_SECONDS
+        self.hard_bytes = limits.memory_bytes + spare_bytes
+        self.requests = 0  # running or waiting
+        self._most_waiting = most_waiting
+        self._turn = asyncio.Lock()
+
+    async def enter(self, deadline: float) -> None:
+        if self.requests > self._most_waiting:
+            raise overloaded("The queue of heavy requests is full", "queued_requests")
+        self.requests += 1
+        try:
+            async with asyncio.timeout_at(deadline):
+                await self._turn.acquire()
+        except BaseException as failure:
+            self.requests -= 1
+            if isinstance(failure, TimeoutError):
+                raise overloaded("This request waited too long for its turn", "queue_seconds") from None
+            raise
+
+    def leave(self) -> None:
+        self.requests -= 1
+        self._turn.release()
+
+
+class Lanes:
+    def __init__(self, gateway: Gateway, spool: Spool) -> None:
+        self._gateway, self._spool = gateway, spool
+        self._full = full = gateway.settings.limits
+        self._light = _within(full, _LIGHT_SECONDS, _LIGHT_BYTES)
+        waiting = gateway.settings.capacity.queued_requests
+        quick = _within(full, _QUICK_SECONDS, _QUICK_BYTES)
+        self._quick = _Lane("quick", quick, _QUICK_SPARE_BYTES, _QUICK_QUEUE_FACTOR * waiting)
+        self._heavy = _Lane("heavy", full, _HEAVY_SPARE_BYTES, waiting)
+        self._in_loop = False
+        signal.signal(signal.SIGPROF, self._interrupt)
+
+    def run_light(self, environ: Environ) -> Reply:
+        """Answer here and now, or raise Outgrown within a few milliseconds."""
+        environ[BUDGET] = TrialBudget(self._light, self._full)
+        self._in_loop = True
+        signal.setitimer(signal.ITIMER_PROF, _LIGHT_HARD_SECONDS)
+        try:
+            # In a context of its own, so that an interruption leaves none of Flask's state behind.
+            return copy_context().run(self._gateway.dispatch, environ)
+        finally:
+            self._in_loop = False
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def _interrupt(self, *_: object) -> None:
+        if self._in_loop:
+            raise Outgrown("cpu_seconds")
+
+    async def run_heavy(self, environ: Environ, limit: str, amount: float | None) -> Reply:
+        """Answer in a helper process. `limit` and `amount` tell how the request outgrew the loop."""
+        deadline = asyncio.get_running_loop().time() + self._gateway.settings.capacity.queue_seconds
+        may_be_quick = amount is None or amount <= getattr(self._quick.limits, limit)
+        if self._heavy.requests and may_be_quick:
+            environ[BUDGET] = TrialBudget(self._quick.limits, self._full)
+            outcome = await self._run(self._quick, environ, deadline)
+            if isinstance(outcome, Reply):
+                return outcome
+        environ[BUDGET] = Budget(self._full)
+        outcome = await self._run(self._heavy, environ, deadline)
+        if isinstance(outcome, Reply):
+            return outcome
+        raise self._explain(outcome)
+
+    async def _run(self, lane: _Lane, environ: Environ, deadline: float) -> Reply | Death:
+        def work() -> Reply | None:
+            environ["wsgi.input"].seek(0)
+            try:
+                return self._gateway.dispatch(environ)
+            except Outgrown:
+                return None
+
+        await lane.enter(deadline)
+        try:
+            outcome = await run_in_helper(work, environ, self._spool, lane.hard_seconds, lane.hard_bytes)
+        finally:
+            lane.leave()
+        end = "answered" if isinstance(outcome, Reply) else outcome.cause
+        self._gateway.metrics.helper_runs(lane.name, end).inc()
+        if isinstance(outcome, Death) and end != "outgrown":
+            request = f"{environ['PATH_INFO']}?{environ['QUERY_STRING']}"
+            _log.error("A %s helper %s. The service goes on. Request: %.500s", lane.name, outcome, request)
+        return outcome
+
+    def _explain(self, death: Death) -> Problem:
+        if death.cause == "out_of_time":
+            return Problem.of(self._full.refusal("cpu_seconds"))
+        if death.cause in ("out_of_memory", "aborted"):  # FLINT and GMP abort when an allocation fails
+            return Problem.of(self._full.refusal("memory_bytes"))
+        if death.cause == "killed":
+            return Problem("overloaded", "The process that was computing this was killed. Try again shortly.")
+        return internal_error()
+
+
+def _within(full: Limits, seconds: float, memory: int) -> Limits:
+    return replace(
+        full, cpu_seconds=min(seconds, full.cpu_seconds), memory_bytes=min(memory, full.memory_bytes)
+    )

@@ -1,0 +1,106 @@
+"""Configures and starts gunicorn's master process, which stays small: only workers load the application."""
+
+import logging
+import os
+import re
+import shutil
+import sys
+import tempfile
+from datetime import UTC, datetime
+from math import ceil
+from typing import Any
+
+import orjson
+from gunicorn.app.base import BaseApplication
+from gunicorn.workers.base import Worker
+
+from oddsmith.api import create_app
+from oddsmith.api.settings import Settings
+from oddsmith.server.machine import SHARED_MEMORY, allow_many_files, allowed_cpus, temporary_folder
+
+# A worker's loop never computes for long, so one that is silent for this long is stuck.
+_SILENT_WORKER_SECONDS = 30
+_THREAD_SETTINGS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class LoopWorker(Worker):  # type: ignore[misc]
+    """The gunicorn worker class."""
+
+    def run(self) -> None:
+        from oddsmith.server.worker import run_worker
+
+        run_worker(self)
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "pid": record.process,
+            "message": super().format(record).encode(errors="replace").decode(),
+        }
+        return orjson.dumps(entry, option=orjson.OPT_UTC_Z).decode()
+
+
+_LOGGING = {
+    "formatters": {"json": {"()": JsonFormatter}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"level": "INFO", "handlers": ["stderr"]},
+    "loggers": {"gunicorn.error": {"level": "INFO", "handlers": [], "propagate": True}},
+}
+
+
+class _Application(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, scratch: str) -> None:
+        self._settings, self._scratch = settings, scratch
+        super().__init__()
+
+    def load_config(self) -> None:
+        settings = self._settings
+        options = {
+            "bind": address(settings),
+            "workers": settings.workers or allowed_cpus(),
+            "worker_class": f"{__name__}.{LoopWorker.__name__}",
+            "timeout": _SILENT_WORKER_SECONDS,
+            "graceful_timeout": ceil(settings.drain_seconds + settings.stop_seconds) + 1,
+            "worker_tmp_dir": self._scratch,
+            "control_socket_disable": True,
+            "logconfig_dict": _LOGGING,
+            "proc_name": "oddsmith",
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return create_app(self._settings)
+
+
+def address(settings: Settings) -> str:
+    """The address to listen on, with its port."""
+    if re.search(r"^unix:|^fd://|:[0-9]+$", settings.bind):
+        return "0.0.0.0" + settings.bind if settings.bind.startswith(":") else settings.bind
+    return f"{settings.bind}:{settings.port}"
+
+
+def serve(settings: Settings) -> int:
+    # A worker is given one CPU, and must have no threads when it forks a helper.
+    os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
+    allow_many_files()
+    try:
+        tempfile.tempdir = temporary_folder()
+    except FileNotFoundError:
+        print("oddsmith serve: no folder is writable. Set TMPDIR to one that is.", file=sys.stderr)
+        return 1
+    # Heartbeats and counters are written all the time, and must not wait for a disk.
+    scratch = tempfile.mkdtemp(
+        prefix="oddsmith-", dir=SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+    )
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = scratch
+    master = os.getpid()
+    try:
+        _Application(settings, scratch).run()
+    finally:
+        if os.getpid() == master:  # workers leave through here too
+            shutil.rmtree(scratch, ignore_errors=True)
+    return 0

@@ -1,0 +1,45 @@
+"""Fixtures that every area's tests share."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from oddsmith.api import create_app
+from oddsmith.api.settings import read_settings
+from servers import Server
+
+
+@pytest.fixture(scope="session")
+def make_client():
+    """Makes a Flask test client with other settings: `make_client(max_steps=5)`."""
+
+    def make(**settings):
+        flags = {name: str(value) for name, value in ({"access_log": "off"} | settings).items()}
+        return create_app(read_settings(flags, environment={})).test_client()
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def client(make_client):
+    """A Flask test client with the default settings."""
+    return make_client()
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A real `oddsmith serve` with one worker and the default settings."""
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def server_url(server):
+    return server.url
+
+
+@pytest.fixture
+def start_server():
+    """Starts a server that lasts for one test: `start_server("--workers=2", max_steps=5).url`."""
+    with ExitStack() as servers:
+        yield lambda *flags, **settings: servers.enter_context(Server(*flags, **settings))
