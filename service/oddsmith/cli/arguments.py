@@ -1,0 +1,192 @@
+"""The command's arguments: one subcommand for each question, and one flag for each of its parameters."""
+
+import sys
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from dataclasses import dataclass
+from typing import NoReturn
+
+from oddsmith import __version__
+from oddsmith.cli.limits import limits_in_force
+from oddsmith.errors import InvalidParameter, quoted, suggestion
+from oddsmith.questions import QUESTIONS, kinds
+from oddsmith.questions.declaration import FORMAT, Parameter, Question
+
+COMMANDS = {route.removeprefix("/v1/").replace("/", "-"): question for route, question in QUESTIONS.items()}
+_ALIASES = {"bankroll": "ruin-bankroll"}
+_SWITCHES = ("--help", "--json", "--csv")
+_PLACEHOLDERS = {"integer": "N", "number": "X", "probability": "P", "expression": "EXPR", "structure": "JSON"}
+
+_EXAMPLES = """\
+examples:
+  oddsmith dice 4d6kh3
+  oddsmith chance '3d6 >= 11' --exact
+  oddsmith ruin --start 10 --goal 20 --p 18/37
+  oddsmith death-roll 1000 --simulate 1e6
+
+`oddsmith COMMAND --help` lists a command's flags."""
+
+
+@dataclass
+class Request:
+    """What the user asked for. The parameters are as typed; the question reads them."""
+
+    question: Question
+    parameters: dict[str, object]
+    file: str | None
+    format: str  # "text", "json" or "csv"
+    url: str | None
+
+    def read_file(self) -> None:
+        """Add the parameters in the file, if there is one. A flag overrides the file."""
+        if self.file is None:
+            return
+        from oddsmith.questions.body import read_body
+
+        limits = limits_in_force()
+        try:
+            with sys.stdin.buffer if self.file == "-" else open(self.file, "rb") as source:
+                data = source.read(limits.body_bytes + 1)
+        except OSError as failure:
+            raise InvalidParameter(f"{quoted(self.file, 200)} cannot be read: {failure.strerror}.") from None
+        if len(data) > limits.body_bytes:
+            raise limits.refusal("body_bytes")
+        self.parameters = read_body(data) | self.parameters
+
+
+def read_arguments(words: list[str]) -> Request:
+    """Exits for `--help`, for `--version`, and for arguments that make no sense."""
+    if words and words[0].partition("=")[0] == "--url":  # it reads naturally before the command too
+        length = 1 if "=" in words[0] else 2
+        words = words[length:] + words[:length]
+    if "-".join(words[:2]) in COMMANDS:  # `ruin table`, as the route spells it
+        words = ["-".join(words[:2]), *words[2:]]
+    name = words[0].replace("_", "-") if words else ""
+    question = COMMANDS.get(_ALIASES.get(name, name))
+    if question is None:
+        _explain_commands(words)
+    parser = _parser(name, question)
+    flags, bare = _separate(words[1:], question, parser)
+    given = vars(parser.parse_args(flags))
+    given.pop("bare", None)
+
+    subject = _subject(question)
+    if bare and subject:
+        given.setdefault(subject.name, []).append(" ".join(bare))
+    elif len(bare) > question.post_only:
+        parser.error(f"{quoted(bare[-1])} belongs to no flag")
+    elif question.post_only and not bare and not given:
+        parser.error("name a JSON file, or - for standard input")
+    for key, values in given.items():
+        if len(values) > 1:
+            parser.error(f"{key} is given twice. Give it once; a list is written with commas")
+    parameters = {key: values[0] for key, values in given.items()}
+    file = bare[0] if bare and question.post_only else None
+    format_, url = parameters.pop("format", "text"), parameters.pop("url", None)
+    return Request(question, parameters, file, format_, url)
+
+
+def _subject(question: Question) -> Parameter | None:
+    """The parameter that needs no flag: a question's only required one."""
+    required = [parameter for parameter in question.parameters if parameter.required]
+    return required[0] if len(required) == 1 and not question.post_only else None
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _separate(words: list[str], question: Question, parser: ArgumentParser) -> tuple[list[str], list[str]]:
+    """The flags, each as one word, and the rest. Left to itself, argparse takes `-d4+3` for a flag."""
+    kinds_by_flag = {_flag(parameter.name): parameter.kind for parameter in question.parameters}
+    known = [*kinds_by_flag, *_SWITCHES, "--url"]
+    flags: list[str] = []
+    bare: list[str] = []
+    waiting = words[::-1]
+    while waiting:
+        word = waiting.pop()
+        if word == "--":
+            return flags, bare + waiting[::-1]
+        if not word.startswith("--") and word != "-h":
+            bare.append(word)
+            continue
+        name, equals, value = word.partition("=")
+        name = "--help" if name == "-h" else name.replace("_", "-")
+        if name not in known:
+            parser.error(f"there is no flag {quoted(name)}.{suggestion(name, known)}")
+        if name == "--csv" and not question.columns:
+            parser.error("this answer is not a table, so there is no --csv. Use --json")
+        if kinds_by_flag.get(name) is kinds.BOOLEAN and not equals:
+            spelled = waiting and waiting[-1].lower() in ("true", "false")
+            equals, value = "=", waiting.pop() if spelled else "true"
+        elif name not in _SWITCHES and not equals and waiting and not waiting[-1].startswith("--"):
+            equals, value = "=", waiting.pop()
+        flags.append(name + equals + value)
+    return flags, bare
+
+
+def _parser(name: str, question: Question) -> ArgumentParser:
+    subject = _subject(question)
+    bare = "FILE " if question.post_only else f"{subject.name.upper()} " if subject else ""
+    parser = ArgumentParser(
+        f"oddsmith {name}", f"%(prog)s {bare}[flags]", question.summary, argument_default=SUPPRESS
+    )
+    if question.post_only:
+        parser.add_argument(
+            "bare", metavar="FILE", nargs="?", help="The question as JSON; - reads the input."
+        )
+    for parameter in question.parameters:
+        if parameter is not FORMAT:
+            _add_flag(parser, parameter)
+    output = parser.add_argument_group("output")
+    output.add_argument(
+        "--json", dest="format", action="append_const", const="json", help="The API's answer."
+    )
+    if question.columns:
+        output.add_argument(
+            "--csv", dest="format", action="append_const", const="csv", help="The table alone."
+        )
+        output.add_argument("--format", action="append", choices=FORMAT.kind.choices, help=SUPPRESS)
+    output.add_argument("--url", action="append", help="Ask this server, instead of computing here.")
+    return parser
+
+
+def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
+    kind = parameter.kind
+    choices = f" ({', '.join(kind.choices)})" if kind.choices else ""
+    parser.add_argument(
+        _flag(parameter.name),
+        dest=parameter.name,
+        action="append",
+        type=_structure if kind is kinds.STRUCTURE else str,
+        nargs="?" if kind is kinds.BOOLEAN else None,
+        metavar="true" if kind is kinds.BOOLEAN else _PLACEHOLDERS.get(kind.name, kind.name.upper()),
+        help=parameter.help.replace("%", "%%") + choices,
+    )
+
+
+def _structure(text: str) -> object:
+    """A JSON object or list; anything else, such as a state's name, is text."""
+    from oddsmith.questions.body import read_body
+
+    if not text.lstrip().startswith(("{", "[")):
+        return text
+    return read_body(f'{{"value": {text}}}'.encode())["value"]
+
+
+def _explain_commands(words: list[str]) -> NoReturn:
+    summaries = {name: question.summary for name, question in COMMANDS.items()}
+    summaries["serve"] = "Serve the API and the web page."
+    listing = "\n".join(f"  {name:<18}{summary}" for name, summary in summaries.items())
+    parser = ArgumentParser(
+        "oddsmith",
+        "%(prog)s COMMAND [flags]",
+        f"Questions of chance, answered.\n\ncommands:\n{listing}",
+        _EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"oddsmith {__version__}")
+    if not words or words == ["help"]:
+        words = ["--help"]
+    parser.parse_known_args(words[:1])
+    hint = suggestion(words[0], [*summaries, *_ALIASES]) or f" The commands are {', '.join(summaries)}."
+    parser.error(f"there is no command {quoted(words[0])}.{hint}")

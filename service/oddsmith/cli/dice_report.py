@@ -1,0 +1,71 @@
+"""A distribution as text: its summary, and a bar chart."""
+
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from math import ceil, fsum
+from typing import Any
+
+from oddsmith.cli.figures import aligned_percent, as_list, exact, number
+from oddsmith.cli.terminal import bar, columns, printable
+
+_SUMMARY = ("mean", "stddev", "variance", "median", "mode", "min", "max")
+_TITLES = {"pmf": "exactly", "at_most": "at most", "at_least": "at least", "log10_pmf": "log10"}
+_MOST_UNGROUPED = 120
+_GROUPS = 32
+_TAIL = 1e-4
+
+
+def sections(answer: dict[str, Any]) -> Iterator[str]:
+    yield printable(answer["expr"])
+    yield _summary(answer)
+    names = [name for name in _TITLES if name in answer]
+    if not names or not len(answer["outcomes"]):
+        return
+    asked_for_rows = names != ["pmf"] or "exact" in answer or {"from", "to"} & answer["question"].keys()
+    if asked_for_rows or len(answer["outcomes"]) <= _MOST_UNGROUPED:
+        yield _chart(answer, names)
+    else:
+        yield _grouped_chart(as_list(answer["outcomes"]), as_list(answer["pmf"]))
+        yield f"{len(answer['outcomes']):,} outcomes, in groups. --csv lists each; so do --from and --to."
+    if answer["omitted"]:
+        yield f"Outcomes not listed: {aligned_percent(answer['omitted'])}"
+
+
+def _summary(answer: dict[str, Any]) -> str:
+    rows = []
+    for name in _SUMMARY:
+        shown = "unbounded" if answer[name] is None and name in ("min", "max") else number(answer[name])
+        fraction = exact(answer, "exact", name)
+        rows.append((name, shown, "" if fraction == shown else fraction))
+    rows += [(f"percentile {at}", number(value), "") for at, value in answer.get("percentiles", {}).items()]
+    return columns(rows, "<<<")
+
+
+def _chart(answer: dict[str, Any], names: list[str]) -> str:
+    outcomes = as_list(answer["outcomes"])
+    places = range(len(outcomes))
+    table = [["", *(exact(answer, "exact", "outcomes", row) or number(outcomes[row]) for row in places)]]
+    for name in names:
+        written = number if name == "log10_pmf" else aligned_percent
+        table.append([_TITLES[name], *map(written, as_list(answer[name]))])
+        table.append(["", *(exact(answer, "exact", name, row) for row in places)])
+    table.append(["", *_bars(as_list(answer[names[0]]) if names[0] != "log10_pmf" else [0.0] * len(places))])
+    return columns(list(zip(*table, strict=True)), ">" * (len(table) - 1) + "<")
+
+
+def _grouped_chart(outcomes: list[Any], pmf: list[float]) -> str:
+    """Equal runs of outcomes, with one more row for each thin tail."""
+    first = sum(below < _TAIL for below in accumulate(pmf))
+    last = len(pmf) - sum(above < _TAIL for above in accumulate(reversed(pmf)))
+    edges = sorted({0, *range(first, last, max(ceil((last - first) / _GROUPS), 1)), last, len(pmf)})
+    totals = [fsum(pmf[start:end]) for start, end in pairwise(edges)]
+    rows = [
+        (number(outcomes[start]), "to", number(outcomes[end - 1]), aligned_percent(total), drawn)
+        for (start, end), total, drawn in zip(pairwise(edges), totals, _bars(totals), strict=True)
+    ]
+    return columns(rows, ">>>><")
+
+
+def _bars(probabilities: list[float]) -> list[str]:
+    largest = max(probabilities) or 1.0
+    return [bar(probability / largest) for probability in probabilities]

@@ -1,0 +1,44 @@
+// Numbers as a person reads them.
+
+const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+const LONGEST_FRACTION = 44;
+
+export function number(value, digits = 6) {
+  if (value == null) return "–";
+  const size = Math.abs(Number(value));
+  if (typeof value !== "bigint" && size && (size < 1e-5 || size >= 1e15)) {
+    const [mantissa, exponent] = Number(value)
+      .toExponential(Math.min(digits - 1, 2))
+      .split("e");
+    return `${number(Number(mantissa))}×${powerOfTen(Number(exponent))}`;
+  }
+  const whole = Number.isInteger(size) || size >= 10 ** digits;
+  const rounding = whole ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
+  return value.toLocaleString("en", rounding).replace("-", "−");
+}
+
+/** Never rounded to certainty. What is too small for a percentage is given as a plain probability. */
+export function percent(probability, digits = 4) {
+  if (probability == null) return "–";
+  if (probability > 0 && probability < 1e-7) return number(probability, 3);
+  const text = number(100 * probability, digits);
+  if (text !== "100" || probability === 1) return `${text}%`;
+  return digits < 8 ? percent(probability, digits + 1) : ">99.999999%";
+}
+
+export function oneIn(probability) {
+  return probability > 1e-300 && probability < 0.2 ? `1 in ${number(1 / probability, 3)}` : "";
+}
+
+export function powerOfTen(exponent) {
+  return `10${String(exponent)
+    .replace(/\d/g, (digit) => SUPERSCRIPTS[digit])
+    .replace("-", "⁻")}`;
+}
+
+/** An exact value, with the middle left out of each part that is too long to read. */
+export function fraction(text) {
+  if (text.length <= LONGEST_FRACTION) return text;
+  const shorten = (part) => (part.length > 16 ? `${part.slice(0, 7)}…${part.slice(-7)}` : part);
+  return text.split("/").map(shorten).join("/");
+}

@@ -1,0 +1,169 @@
+// Dice: several expressions, overlaid.
+
+import { Refusal, ask, orRefusal, request } from "../api.js";
+import { el } from "../dom.js";
+import { number, percent } from "../format.js";
+import { card, csvButton, figure } from "../parts/card.js";
+import { swatch } from "../parts/chart.js";
+import { showProblem, warnings } from "../parts/notices.js";
+import { table } from "../parts/table.js";
+
+const MOST_EXPRESSIONS = 6;
+const MOST_BARS = 80;
+const TITLES = { pmf: "exactly", at_least: "at least", at_most: "at most" };
+const SUMMARY = { mean: "Mean", stddev: "Std. dev.", median: "Median", mode: "Mode", min: "Min", max: "Max" };
+// A roll that spans more than this is charted between these percentiles. A log scale is there to show tails.
+const WIDEST = { linear: 200, log: 100_000 };
+const [LOW, HIGH] = ["0.001", "99.999"];
+
+const presets = {
+  "Ability scores": { expr: ["4d6kh3", "3d6"] },
+  Advantage: { expr: ["2d20kh1", "d20", "2d20kl1"], show: "at_least" },
+  Fireball: { expr: "8d6" },
+  "Greatsword or greataxe": { expr: ["2d6ro<3 + 4", "d12ro<3 + 4"] },
+  "Attack with crits": { expr: "let r = d20; if(r == 20, 2d8+4, if(r+7 >= 15, d8+4, 0))" },
+  "Exploding dice": { expr: ["d6!", "d8!"], log: "on" },
+  "Success pool": { expr: "10d10cs>=8", show: "at_least" },
+  "Roll and keep": { expr: "10d10!!kh5" },
+  Fudge: { expr: "4dF", exact: "on" },
+  "Yahtzee sets": { expr: "matches(5d6)", exact: "on" },
+  "Far tails": { expr: "1000d6", log: "on" },
+};
+
+function setUp(section) {
+  const form = section.querySelector("form");
+  form.querySelector(".add").onclick = () => {
+    setRows(form, [...expressionFields(form).map((field) => field.value), ""]);
+    expressionFields(form).at(-1).focus();
+  };
+}
+
+function prepare(form, params) {
+  setRows(form, params.has("expr") ? params.getAll("expr") : presets["Ability scores"].expr);
+}
+
+function expressionFields(form) {
+  return [...form.querySelectorAll("[name=expr]")];
+}
+
+function setRows(form, expressions) {
+  const remove = (place) => {
+    setRows(
+      form,
+      expressionFields(form)
+        .map((field) => field.value)
+        .toSpliced(place, 1),
+    );
+    expressionFields(form).at(-1).focus();
+    form.dispatchEvent(new Event("input"));
+  };
+  const row = (value, place) =>
+    el(
+      "div",
+      { class: "expression" },
+      swatch(place),
+      el("input", {
+        class: "code",
+        name: "expr",
+        value,
+        placeholder: "2d6+3",
+        "aria-label": `Roll ${place + 1}`,
+      }),
+      el(
+        "button",
+        {
+          class: "quiet",
+          type: "button",
+          "aria-label": `Remove roll ${place + 1}`,
+          onclick: () => remove(place),
+        },
+        "×",
+      ),
+    );
+  form.querySelector(".expressions").replaceChildren(...expressions.slice(0, MOST_EXPRESSIONS).map(row));
+  form.querySelector(".add").hidden = expressions.length >= MOST_EXPRESSIONS;
+}
+
+async function draw({ fields, form, signal }) {
+  const typed = expressionFields(form)
+    .map((field, colour) => ({ field, colour }))
+    .filter(({ field }) => field.value.trim());
+  if (!typed.length)
+    return [card({}, el("p", { class: "hint" }, "Type a roll, such as 2d6+3, or choose an example."))];
+  const found = await Promise.all(
+    typed.map(({ field }) => orRefusal(distribution(field.value, fields, signal))),
+  );
+  const rolls = [];
+  found.forEach((roll, place) => {
+    if (roll instanceof Refusal) showProblem(form, roll.problem, typed[place].field);
+    else rolls.push({ ...roll, colour: typed[place].colour });
+  });
+  if (!rolls.length) return null;
+  return [warnings(...rolls.map((roll) => roll.answer)), overlay(rolls, fields), summary(rolls)];
+}
+
+/** The summary comes first, since it tells how much of the distribution is worth fetching. */
+async function distribution(expr, { dialect, show, log, exact }, signal) {
+  const outline = request("/v1/dice", { expr, dialect, columns: "none", percentiles: [LOW, HIGH] });
+  const { min, max, percentiles } = await ask(outline, signal);
+  const span = (max ?? percentiles[HIGH]) - (min ?? percentiles[LOW]);
+  const trimmed = log ? span > WIDEST.log : span > WIDEST.linear || min === null || max === null;
+  // Widened by a hair, since an outcome such as 1/3 comes as the nearest double.
+  const widened = (value, sign) =>
+    Number.isSafeInteger(value) ? value : value + sign * 1e-12 * Math.abs(value);
+  const window = trimmed && { from: widened(percentiles[LOW], -1), to: widened(percentiles[HIGH], 1) };
+  const columns = log && show === "pmf" ? ["pmf", "log10_pmf"] : show;
+  const plain = request("/v1/dice", { expr, dialect, columns, ...window });
+  const asked = exact ? request("/v1/dice", { ...plain.params, exact: true }) : plain;
+  const answer = await orRefusal(ask(asked, signal));
+  if (!(answer instanceof Refusal)) return { asked, answer, trimmed };
+  if (!exact) throw answer;
+  const rounded = await ask(plain, signal);
+  rounded.warnings.push({ message: `No exact fractions for ${rounded.expr}. ${answer.message}` });
+  return { asked: plain, answer: rounded, trimmed };
+}
+
+function overlay(rolls, { show, log }) {
+  const outcomes = [...new Set(rolls.flatMap((roll) => roll.answer.outcomes))].sort((a, b) => a - b);
+  const series = rolls.map(({ answer, colour }) => {
+    const places = new Map(answer.outcomes.map((outcome, place) => [outcome, place]));
+    const aligned = (column) => column && outcomes.map((outcome) => column[places.get(outcome)] ?? null);
+    return {
+      label: answer.expr,
+      colour,
+      values: aligned(answer[show]),
+      log10: aligned(answer.log10_pmf),
+      exact: aligned(answer.exact?.[show]),
+      format: percent,
+      style: rolls.length === 1 && outcomes.length <= MOST_BARS ? "bars" : "area",
+    };
+  });
+  return figure({
+    id: "dice",
+    title: `Chance of rolling ${TITLES[show]}`,
+    requests: rolls.map((roll) => roll.asked),
+    note:
+      rolls.some((roll) => roll.trimmed) &&
+      `Tails of under ${LOW}% are left out${log ? "" : "; the log scale goes further"}.`,
+    x: { label: "Outcome", values: outcomes },
+    y: { label: log ? "Chance, on a log scale" : "Chance", log },
+    series,
+  });
+}
+
+function summary(rolls) {
+  const colours = new Map(rolls.map(({ answer, colour }) => [answer.expr, colour]));
+  const named = (expr) => [swatch(colours.get(expr)), el("code", { title: expr }, expr)];
+  const columns = [
+    { label: "Roll", values: rolls.map(({ answer }) => answer.expr), format: named },
+    ...Object.entries(SUMMARY).map(([name, label]) => ({
+      label,
+      values: rolls.map(({ answer }) => answer[name]),
+      exact: rolls.map(({ answer }) => (answer.exact?.[name]?.includes("/") ? answer.exact[name] : null)),
+      format: (value) => (value === null ? ({ min: "−∞", max: "∞" }[name] ?? "–") : number(value, 5)),
+    })),
+  ];
+  return card({ title: "Summary", actions: csvButton("summary", columns) }, table("Summary", columns));
+}
+
+export default { name: "dice", presets, setUp, prepare, draw };

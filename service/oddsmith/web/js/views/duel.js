@@ -1,0 +1,115 @@
+// A death roll against the computer. The browser rolls; the odds after each roll come from the API.
+
+import { Refusal, ask, orRefusal, request } from "../api.js";
+import { el } from "../dom.js";
+import { number, percent } from "../format.js";
+
+const OPENING_PURSE = 100;
+const COMPUTER_PAUSE_MS = 650;
+
+export class Duel {
+  #section;
+  #terms;
+  #game;
+  #purse = OPENING_PURSE;
+  #youStart = true;
+
+  constructor(section) {
+    this.#section = section;
+    section.querySelector("button").onclick = () => this.#pressed();
+  }
+
+  /** The terms of the next game: {start, stake, opening}. A game under way keeps its own. */
+  offer(terms) {
+    this.#terms = terms;
+    if (!this.#game?.rolls.length && !this.#game?.waiting) this.#deal();
+    this.#section.hidden = false;
+  }
+
+  #deal() {
+    const { start, stake, opening } = this.#terms;
+    const yourTurn = this.#youStart;
+    this.#game = {
+      limit: start,
+      stake,
+      yourTurn,
+      odds: yourOdds(opening, yourTurn),
+      rolls: [],
+      result: "",
+      waiting: false,
+    };
+    this.#show();
+  }
+
+  async #pressed() {
+    if (this.#game.waiting) return;
+    if (this.#game.result) this.#deal();
+    else if (this.#game.yourTurn) await this.#roll();
+    if (!this.#game.result && !this.#game.yourTurn) await this.#roll(COMPUTER_PAUSE_MS);
+  }
+
+  async #roll(pause = 0) {
+    const game = this.#game;
+    game.waiting = true;
+    this.#show();
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    const [yours, value] = [game.yourTurn, rollUpTo(game.limit)];
+    if (value === 1n) {
+      game.result = yours ? "lost" : "won";
+      game.odds = yours ? 0 : 1;
+      this.#purse += yours ? -game.stake : game.stake;
+      this.#youStart = !this.#youStart;
+    } else {
+      const answer = await orRefusal(ask(request("/v1/death-roll", { start: String(value) })));
+      game.odds = answer instanceof Refusal ? null : yourOdds(answer, !yours);
+    }
+    game.rolls.push({ yours, value, odds: game.odds });
+    Object.assign(game, { limit: value, yourTurn: !yours, waiting: false });
+    this.#show();
+  }
+
+  #show() {
+    const { limit, odds, rolls, result, waiting } = this.#game;
+    const part = (selector) => this.#section.querySelector(selector);
+    const [turn, action] = this.#words();
+    this.#section.dataset.result = result;
+    part(".purse").textContent = `Purse: ${number(this.#purse)} gold`;
+    part(".die").textContent = number(limit);
+    part(".turn").textContent = turn;
+    part(".odds").textContent = result
+      ? `${this.#youStart ? "You start" : "The computer starts"} the next game.`
+      : `Your chance of winning: ${percent(odds, 6)}`;
+    part("meter").value = odds ?? 0.5;
+    part("button").textContent = action;
+    part("button").setAttribute("aria-disabled", waiting); // not `disabled`, which would drop the keyboard's focus
+    part(".rolls").replaceChildren(...rolls.toReversed().map(rollEntry));
+  }
+
+  /** What is happening, and what the button does. */
+  #words() {
+    const { limit, stake, yourTurn, rolls, result, waiting } = this.#game;
+    if (result === "won") return [`The computer rolled 1. You win ${number(stake)} gold.`, "Play again"];
+    if (result === "lost") return [`You rolled 1, and lose ${number(stake)} gold.`, "Play again"];
+    if (yourTurn) return [rolls.length ? "Your turn." : "You start.", `Roll 1 to ${number(limit)}`];
+    return [rolls.length ? "The computer's turn." : "The computer starts.", waiting ? "Rolling…" : "Begin"];
+  }
+}
+
+/** The API's ends are those of whoever rolls next. */
+function yourOdds({ ends }, yourTurn) {
+  return yourTurn ? ends.win : ends.lose;
+}
+
+function rollEntry({ yours, value, odds }) {
+  const roll = el("span", {}, yours ? "You" : "The computer", " rolled ", el("strong", {}, number(value)));
+  return el("li", {}, roll, el("span", { class: "hint" }, percent(odds, 6)));
+}
+
+/** Uniform from 1 to `limit`: draws that would favour the low values are thrown away. */
+function rollUpTo(limit) {
+  const fair = 2n ** 64n - (2n ** 64n % limit);
+  for (;;) {
+    const [draw] = crypto.getRandomValues(new BigUint64Array(1));
+    if (draw < fair) return 1n + (draw % limit);
+  }
+}

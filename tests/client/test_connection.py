@@ -1,0 +1,102 @@
+"""Retries, timeouts and connection reuse, against a server that follows a script."""
+
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import requests
+
+from oddsmith.client import Client, ProblemError
+
+OK = (200, {"Content-Type": "application/json"}, b'{"warnings": []}')
+BUSY = (503, {"Retry-After": "1"}, b'{"status": 503, "code": "overloaded", "detail": "Try later."}')
+REFUSED = (422, {}, b'{"status": 422, "code": "too_expensive", "detail": "Ask for less."}')
+
+
+class Scripted(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.seen.append({"at": time.monotonic(), "peer": self.client_address, "path": self.path})
+        self.server.headers = self.headers
+        step = self.server.script.pop(0)
+        if step in ("drop", "stall"):
+            self.close_connection = True
+            self.server.finished.wait(10 if step == "stall" else 0)
+            return
+        status, headers, body = step
+        self.send_response_only(status)
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.fixture
+def stand_in():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
+        server.seen, server.finished = [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.finished.set()
+        server.shutdown()
+
+
+def failure(client):
+    with client, pytest.raises(ProblemError) as raised:
+        client.dice("d6")
+    return raised.value
+
+
+def test_a_retry_waits_as_long_as_it_is_told_to(stand_in):
+    stand_in.script = [BUSY, OK]
+    assert Client(stand_in.url).dice("d6") == {"warnings": []}
+    assert stand_in.seen[1]["at"] - stand_in.seen[0]["at"] >= 1
+
+
+def test_a_dropped_connection_is_tried_again(stand_in):
+    stand_in.script = ["drop", OK]
+    assert Client(stand_in.url).dice("d6") == {"warnings": []}
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "status"),
+    [
+        ([BUSY, BUSY], "overloaded", 503),
+        ([REFUSED], "too_expensive", 422),
+        (["stall"], "timeout", None),
+        (["drop", "drop"], "unreachable", None),
+        ([(502, {}, b"<h1>Bad Gateway</h1>")] * 2, "unexpected_response", 502),
+        ([(200, {"Content-Type": "text/html"}, b"<h1>Sign in</h1>")], "unexpected_response", 200),
+        ([(200, {"Content-Type": "application/json"}, b"[]")], "unexpected_response", 200),
+    ],
+)
+def test_every_failure_is_a_problem_error_after_just_these_attempts(stand_in, script, code, status):
+    stand_in.script = [*script, OK]
+    error = failure(Client(stand_in.url, retries=1, timeout=0.2 if "stall" in script else 30))
+    assert (error.code, error.status, len(stand_in.seen)) == (code, status, len(script))
+
+
+@pytest.mark.parametrize("url", ["", "http://", "http://127.0.0.1:port"])
+def test_a_malformed_url_is_a_problem_error(url):
+    assert failure(Client(url)).code == "unreachable"
+
+
+def test_one_connection_serves_many_questions_under_a_prefix(stand_in):
+    stand_in.script = [OK] * 3
+    with Client(stand_in.url.removeprefix("http://") + "/odds/") as client:
+        for _ in range(3):
+            client.dice("d6")
+    assert len({request["peer"] for request in stand_in.seen}) == 1
+    assert stand_in.seen[0]["path"] == "/odds/v1/dice"
+
+
+def test_a_session_of_ones_own_is_used(stand_in):
+    stand_in.script = [OK]
+    session = requests.Session()
+    session.headers["X-Table"] = "7"
+    Client(stand_in.url, session=session).dice("d6")
+    assert stand_in.headers["X-Table"] == "7"
