@@ -2,9 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
+import numpy as np
+
+from oddsmith.budget import Budget
+from oddsmith.core.chains import NativeChain, precise
 from oddsmith.core.native import Floats, Integers
 
 NO_END = -1
@@ -16,7 +22,7 @@ class Chain:
     `offsets[i]` up to `offsets[i + 1]`.
 
     Every listed move is possible, so none has probability 0; a row may list a target twice. Each row sums
-    to 1, except that the row of a state that ends the game is empty. A state that is no end may loop for ever.
+    to 1, except that the row of an end is empty. A state that is no end may loop for ever.
     """
 
     offsets: Integers
@@ -39,3 +45,53 @@ class Chain:
     @cached_property
     def names(self) -> list[str]:
         return [self.name_of(state) for state in range(self.size)]
+
+    @cached_property
+    def native(self) -> NativeChain:
+        return NativeChain(
+            self.offsets, self.targets, self.probabilities, dict(self.start), self.end_of, len(self.end_names)
+        )
+
+    def refine(self, budget: Budget) -> None:
+        """Let wide arithmetic read the exact probabilities, if there are any."""
+        if not self.exact or self.native.is_refined:
+            return
+        budget.charge(2e-7 * len(self.exact), 150 * len(self.exact))
+        values = list(self.exact)
+        distinct = {id(value): value for value in values}
+        budget.charge(1.5e-6 * len(distinct))
+        place = {key: index for index, key in enumerate(distinct)}
+        places = np.fromiter(map(place.__getitem__, map(id, values)), np.intp, len(values))
+        self.native.refine(np.array([precise(value) for value in distinct.values()])[places])
+
+    def rows(self, values: Sequence[Any]) -> list[dict[int, Any]]:
+        """For each state, its targets with their values, given one value for each move."""
+        offsets, targets = self.offsets.tolist(), self.targets.tolist()
+        rows: list[dict[int, Any]] = []
+        for first, past in pairwise(offsets):
+            row: dict[int, Any] = {}
+            for move in range(first, past):
+                target = targets[move]
+                row[target] = row[target] + values[move] if target in row else values[move]
+            rows.append(row)
+        return rows
+
+
+def from_rows(
+    names: Sequence[str], rows: Sequence[Mapping[int, Fraction]], start: Mapping[int, Fraction]
+) -> Chain:
+    """The chain with these moves from each state. A state without moves is an end, of the same name."""
+    exact = [probability for row in rows for probability in row.values()]
+    ends = [state for state, row in enumerate(rows) if not row]
+    end_of = np.full(len(rows), NO_END, np.int64)
+    end_of[ends] = np.arange(len(ends))
+    return Chain(
+        offsets=np.array([0, *accumulate(map(len, rows))], np.int64),
+        targets=np.array([target for row in rows for target in row], np.int64),
+        probabilities=np.array([value.numerator / value.denominator for value in exact], np.float64),
+        start=start,
+        end_of=end_of,
+        end_names=[names[state] for state in ends],
+        name_of=names.__getitem__,
+        exact=exact,
+    )

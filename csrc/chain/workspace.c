@@ -1,0 +1,124 @@
+#include "chain/workspace.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Small requests share blocks, except under AddressSanitizer, which can only watch whole allocations. */
+#ifdef __SANITIZE_ADDRESS__
+enum { FIRST_BLOCK = 0, LARGEST_BLOCK = 0 };
+#else
+enum { FIRST_BLOCK = 1 << 13, LARGEST_BLOCK = 1 << 20 };
+#endif
+enum { ALIGNMENT = 16 };
+
+typedef struct link {
+    _Alignas(ALIGNMENT) struct link *next;
+} link;
+
+struct workspace {
+    odds_allowance left;
+    odds_status status;
+    jmp_buf way_out;
+    link *blocks;
+    char *unused;
+    size_t unused_size, next_block_size;
+    link *released[64]; /* by the logarithm of their size */
+};
+
+static _Noreturn void abandon(workspace *space, odds_status reason) {
+    space->status = reason;
+    longjmp(space->way_out, 1);
+}
+
+/* Apart from its caller, because longjmp may undo changes to the variables of the function it returns to. */
+static void attempt(workspace *space, void (*kernel)(workspace *, void *), void *task) {
+    if (!setjmp(space->way_out))
+        kernel(space, task);
+}
+
+odds_status odds_run_within(odds_allowance allowance, void (*kernel)(workspace *, void *), void *task) {
+    workspace space = {.left = allowance, .next_block_size = FIRST_BLOCK};
+    attempt(&space, kernel, task);
+    while (space.blocks) {
+        link *block = space.blocks;
+        space.blocks = block->next;
+        free(block);
+    }
+    return space.status;
+}
+
+void odds_foresee(workspace *space, double seconds) {
+    if (seconds > space->left.seconds)
+        abandon(space, ODDS_OUT_OF_TIME);
+}
+
+void odds_spend(workspace *space, double seconds) {
+    odds_foresee(space, seconds);
+    space->left.seconds -= seconds;
+}
+
+static void *new_block(workspace *space, size_t size) {
+    space->left.bytes -= (double)size;
+    if (space->left.bytes < 0)
+        abandon(space, ODDS_OUT_OF_MEMORY);
+    link *block = malloc(sizeof(link) + size);
+    if (!block)
+        abandon(space, ODDS_NO_MEMORY);
+    block->next = space->blocks;
+    space->blocks = block;
+    return block + 1;
+}
+
+void *odds_take(workspace *space, size_t count, size_t item_size) {
+    if ((double)count * (double)item_size > 0x1p60)
+        abandon(space, ODDS_OUT_OF_MEMORY);
+    size_t size = (count * item_size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size >= space->unused_size) {
+        if (size >= space->next_block_size / 4)
+            return new_block(space, size);
+        space->unused = new_block(space, space->next_block_size);
+        space->unused_size = space->next_block_size;
+        if (space->next_block_size != LARGEST_BLOCK)
+            space->next_block_size *= 2;
+    }
+    void *taken = space->unused;
+    space->unused += size;
+    space->unused_size -= size;
+    return taken;
+}
+
+void *odds_take_zeroed(workspace *space, size_t count, size_t item_size) {
+    void *taken = odds_take(space, count, item_size);
+    return memset(taken, 0, count * item_size);
+}
+
+static link **released_of_size(workspace *space, int32_t room, size_t item_size) {
+    return &space->released[__builtin_ctzll((size_t)room * item_size)];
+}
+
+void odds_grow(workspace *space, list *items, int32_t room, size_t item_size) {
+    list grown = {.count = items->count, .room = 4};
+    while (grown.room < room)
+        grown.room *= 2;
+    link **spare = released_of_size(space, grown.room, item_size);
+    if (*spare) {
+        grown.items = *spare;
+        *spare = (*spare)->next;
+    } else {
+        grown.items = odds_take(space, (size_t)grown.room, item_size);
+    }
+    if (items->items)
+        memcpy(grown.items, items->items, (size_t)items->count * item_size);
+    odds_release(space, items, item_size);
+    *items = grown;
+}
+
+void odds_release(workspace *space, list *items, size_t item_size) {
+    if (items->items) {
+        link **spare = released_of_size(space, items->room, item_size), *freed = items->items;
+        freed->next = *spare;
+        *spare = freed;
+    }
+    *items = (list){0};
+}

@@ -1,0 +1,33 @@
+/* Memory and time for one run of a kernel.
+ *
+ * When either runs out, the function that noticed does not return: the run is abandoned, and
+ * odds_run_within frees all that it took and gives the reason. So kernels check nothing and free nothing. */
+#ifndef ODDSMITH_WORKSPACE_H
+#define ODDSMITH_WORKSPACE_H
+
+#include "oddsmith.h"
+
+typedef struct workspace workspace;
+
+odds_status odds_run_within(odds_allowance allowance, void (*kernel)(workspace *, void *), void *task);
+
+/* Pay for work that is about to be done. */
+void odds_spend(workspace *space, double seconds);
+
+/* Give up now if this much later work cannot be paid for. */
+void odds_foresee(workspace *space, double seconds);
+
+void *odds_take(workspace *space, size_t count, size_t item_size);
+void *odds_take_zeroed(workspace *space, size_t count, size_t item_size);
+
+/* A growing array, whose memory is used again once it is released. All zeros is an empty one. */
+typedef struct {
+    void *items;
+    int32_t count, room;
+} list;
+
+/* Make room for this many items in all. The item size is a power of two. */
+void odds_grow(workspace *space, list *items, int32_t room, size_t item_size);
+void odds_release(workspace *space, list *items, size_t item_size);
+
+#endif

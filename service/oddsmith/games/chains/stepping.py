@@ -1,0 +1,109 @@
+"""A chain's course over time: the distribution at each step, and percentiles of the length."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import inf, isinf, log, log2
+
+import numpy as np
+
+from oddsmith.budget import Budget
+from oddsmith.core.chains import CLOSED, Solution
+from oddsmith.core.native import Floats
+from oddsmith.games.answer import ByStep
+from oddsmith.games.chains.model import Chain
+from oddsmith.games.chains.solve import solve
+from oddsmith.values import percentile_label
+
+_TIE = Fraction(1, 10**12)
+# In doubles, the relative error can grow by about 2e-16 at each step.
+_MOST_STEPS_FOR_DOUBLES = 2_000
+_MOST_SQUARING_BYTES = 200 << 20
+_STEP_SECONDS = 1.2e-9  # for one move, in doubles
+
+
+def follow(chain: Chain, steps: int, budget: Budget) -> tuple[ByStep, Floats]:
+    """The course of the game over some steps, and the distribution over states after the last."""
+    cells = (len(chain.end_names) + 1) * (steps + 1)
+    budget.charge(2e-5 + 5e-9 * cells + 1e-6 * len(chain.end_names), 8 * cells + 100 * chain.size)
+    wide = steps * _step_work(chain) < (10**8 if steps > _MOST_STEPS_FOR_DOUBLES else 10**5)
+    if wide:
+        chain.refine(budget)
+    ended, playing, after = chain.native.follow(steps, budget, wide=wide)
+    return {"ends": dict(zip(chain.end_names, ended, strict=True)), "playing": playing}, after
+
+
+def percentiles(
+    chain: Chain, percents: Sequence[Fraction], budget: Budget, solution: Solution | None = None
+) -> dict[str, int | float | None]:
+    """For each percentage, the fewest steps within which that share of games has ended; None if never."""
+    solution = solution or solve(chain, budget)
+    budget.charge(3e-5 * len(percents) + 4 * _STEP_SECONDS * _step_work(chain))
+    fewest, most = chain.native.length_range(solution.components)
+    steps: dict[Fraction, float] = {}
+    for percent in sorted(percents) if fewest >= 0 else ():
+        standing = _against_all_that_end(percent / 100, solution) if percent else -1
+        if standing >= 0 or not percent:
+            steps[percent] = fewest if not percent else inf if standing else most
+    sought = sorted(set(percents) - set(steps)) if fewest >= 0 else []
+    steps.update(
+        zip(sought, _search(chain, [percent / 100 for percent in sought], budget, solution), strict=True)
+    )
+    return {percentile_label(percent): _as_count(steps.get(percent, inf)) for percent in percents}
+
+
+def _against_all_that_end(share: Fraction, solution: Solution) -> int:
+    """Whether a share is less than that of the games that ever end (-1), ties with it (0), or is more (1)."""
+    if 2 * share <= 1:
+        tail, gap = share, share - Fraction(solution.ends.sum())
+    else:
+        tail, gap = 1 - share, Fraction(solution.never_ends) - (1 - share)
+    return 0 if abs(gap) <= tail * _TIE else 1 if gap > 0 else -1
+
+
+def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solution) -> list[float]:
+    """Step by step while that is the cheaper way, and then by squaring the matrix."""
+    if not shares:
+        return []
+    least_tail = min(shares[0], 1 - shares[-1])
+    reach = min(solution.mean + solution.stddev * (1 - _log(1 - shares[-1])), 1e308)
+    components = solution.components
+    size = 2 + int(np.count_nonzero((components.component_of >= 0) & ~components.having(CLOSED)))
+    levels = log2(2 + reach)
+    # Squaring in doubles drops entries under 1e-154, and is sure of the last step up to about 1e9.
+    wide = least_tail < 1e-30 or reach > 1e100 or size <= (100 if reach > 1e9 else 10)
+    squaring_seconds = float(size) ** 2 * levels * (size * (4e-9 if wide else 8e-11) + 4e-9)
+    squaring_bytes = float(size) ** 2 * min(levels, 56) * (24 if wide else 8)
+    stepping_seconds = reach * _step_work(chain) * _STEP_SECONDS
+    chain.refine(budget)
+
+    def by_steps(within: float) -> list[float]:
+        return chain.native.quantiles(shares, budget, wide=least_tail < 1e-280, within=within)
+
+    if squaring_bytes > _MOST_SQUARING_BYTES and stepping_seconds < 10 * squaring_seconds + 30:
+        # A short trial first: the mean says little about the percentiles of a very skewed length.
+        found = by_steps(0.03)
+        if len(found) < len(shares):
+            # The estimate is far too high if the game is in few of its states at any one step.
+            budget.foresee(min(stepping_seconds / 2, reach * 1e-5))
+            found = by_steps(inf)
+        return found
+    # The trial always covers step 0, which squaring leaves out.
+    trial = squaring_seconds * (2 if stepping_seconds < 2 * squaring_seconds else 0.1)
+    found = by_steps(min(trial, 0.03 if stepping_seconds > 30 else inf) + 1e-5 + 2e-8 * chain.size)
+    if len(found) < len(shares):
+        budget.charge(squaring_seconds / 2, squaring_bytes / 2)  # the kernel counts the rest as it goes
+        found += chain.native.quantiles(shares[len(found) :], budget, wide=wide, squaring=components)
+    return found
+
+
+def _step_work(chain: Chain) -> int:
+    return 10 + len(chain.targets) + 2 * chain.size
+
+
+def _log(value: Fraction) -> float:
+    return log(value.numerator) - log(value.denominator)
+
+
+def _as_count(steps: float) -> int | float | None:
+    """A float where it is too large to be right to the last step."""
+    return None if isinf(steps) else int(steps) if steps < 2**53 else steps
