@@ -1,5 +1,40 @@
 /* The games kernels. Include oddsmith.h, not this file. */
 
+/* Death rolls. A roll of `lose_on` or less loses, and 1 <= lose_on <= start. */
+
+/* The sum of j^-power over first <= j < stop, in constant time. */
+double odds_power_sum(int power, int64_t first, int64_t stop);
+
+/* No game has a chance that a double can hold of lasting longer than this. */
+enum { ODDS_LONGEST_DEATH_ROLL = 1200 };
+
+/* chances[i]: the probability that the game lasts i + 1 rolls. Returns how many it wrote: enough that sums
+ * from any of the first `needed` to the last are right. `chances` has room for ODDS_LONGEST_DEATH_ROLL. */
+int64_t odds_death_roll_lengths(int64_t start, int64_t lose_on, int64_t needed, double *chances);
+
+/* The first roller's odds for `rows` starts from `first` up. `edge` is written for two players only. */
+void odds_death_roll_table(int64_t first, int64_t rows, int64_t players, int64_t lose_on, odds_path path,
+                           int64_t *start, double *win, double *lose, double *edge, double *mean_length);
+
+/* Gambler's ruin, for a walk that moves one unit at a time or continuously. It drifts toward the "favoured"
+ * end, and `rate` is the logarithm of the odds that a unit move goes that way: 0 in a fair game. */
+typedef struct {
+    double favoured, other, log_favoured, log_other;
+} odds_ruin_chances;
+
+odds_ruin_chances odds_ruin(double rate, double to_favoured, double to_other);
+
+/* A row for each start from 0 to goal. `pace` is the rate over the mean gain per round, or its limit. */
+void odds_ruin_table(int64_t goal, double rate, int win_is_favoured, double pace, odds_path path,
+                     int64_t *start, double *win, double *ruin, double *mean_length);
+
+/* Moves the distribution of a purse on by `steps` rounds. `mass` and `spare` have `size` places; the former
+ * is read and written only from live[0] up to live[1], which are updated. For each round, gives the
+ * probability of leaving below the first place, of leaving above the last, and of being inside afterwards. */
+void odds_follow_walk(int64_t steps, int64_t outcomes, const int64_t *gains, const double *chances,
+                      int64_t size, double *mass, double *spare, int64_t *live, odds_path path, double *below,
+                      double *above, double *inside);
+
 /* Simulations.
  *
  * Each odds_play_* kernel goes on from where the last call stopped, for about `steps` steps or until no game
@@ -11,6 +46,7 @@ typedef struct {
     double length;         /* of all the games so far */
     int playing;           /* whether a game is in progress */
     int64_t position;      /* where that game stands */
+    double level;          /* the same, for Brownian motion */
 } odds_simulation;
 
 void odds_start_simulation(odds_simulation *simulation, uint64_t seed, int64_t games);
@@ -30,6 +66,10 @@ void odds_play_chain(odds_simulation *simulation, int64_t steps, int64_t states,
  * `to_lose` (end 1). */
 void odds_play_ruin(odds_simulation *simulation, int64_t steps, int64_t to_win, int64_t to_lose,
                     int64_t outcomes, const int64_t *gains, const double *totals, int64_t *counts);
+
+/* The same for Brownian motion with unit variance. `to_win` may be infinite. */
+void odds_play_diffusion(odds_simulation *simulation, int64_t steps, double to_win, double to_lose,
+                         double drift, int64_t *counts);
 
 /* The ends are the first roller's: 0 for a win, 1 for a loss. */
 void odds_play_death_roll(odds_simulation *simulation, int64_t steps, uint64_t start, uint64_t players,

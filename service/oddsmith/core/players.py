@@ -65,6 +65,11 @@ def ruin_player(to_win: int, to_lose: int, gains: Integers, probabilities: Float
     )
 
 
+def diffusion_player(to_win: float, to_lose: float, drift: float) -> Player:
+    game = to_win, to_lose, drift
+    return Player(lambda state, steps, counts: lib.odds_play_diffusion(state, steps, *game, counts), 6e-8)
+
+
 def death_roll_player(start: int, players: int, lose_on: int, path: int = BEST_PATH) -> Player:
     game = start, players, lose_on, path
     return Player(

@@ -1,5 +1,92 @@
 """The questions about ruin and death rolls."""
 
-from oddsmith.questions.declaration import Question
+from oddsmith.questions import kinds
+from oddsmith.questions.declaration import EXACT, FORMAT, Parameter, Question
+from oddsmith.questions.dice import DIALECT
+from oddsmith.questions.games import GAME_PARAMETERS
 
-QUESTIONS: tuple[Question, ...] = ()
+_ROUND = (
+    Parameter("p", kinds.PROBABILITY, "The chance of winning 1 in a round."),
+    Parameter("q", kinds.PROBABILITY, "The chance of losing 1; 1 − p if left out. Any rest is a push."),
+    Parameter("roll", kinds.EXPRESSION, "Dice that decide each round, such as 3d6."),
+    Parameter("win_on", kinds.list_of(kinds.NUMBER), "The totals of the roll that win 1, such as 7,11."),
+    Parameter("lose_on", kinds.list_of(kinds.NUMBER), "The totals that lose 1. Any other is a push."),
+    Parameter("step", kinds.EXPRESSION, "The net gain of a round, such as d{2,-1} or d{-1:37,35:1}."),
+    DIALECT,
+    Parameter("mean", kinds.NUMBER, "The mean gain of a round, under the Brownian model."),
+    Parameter("sd", kinds.NUMBER, "The standard deviation of a round's gain, under the Brownian model."),
+)
+_GOAL = Parameter("goal", kinds.NUMBER, "The purse that wins. Without one, the opponent is infinitely rich.")
+
+RUIN = Question(
+    "/v1/ruin",
+    "Gambler's ruin: the chance of reaching a goal before going broke, and how long it takes.",
+    "oddsmith.games.wagers.ruin:ruin",
+    (
+        Parameter("start", kinds.NUMBER, "The purse at the start, such as 100.", required=True),
+        _GOAL,
+        Parameter("opponent", kinds.NUMBER, "The opponent's purse, for a goal of start + opponent."),
+        *_ROUND,
+        *GAME_PARAMETERS,
+    ),
+)
+
+RUIN_TABLE = Question(
+    "/v1/ruin/table",
+    "Gambler's ruin from every start between 0 and the goal.",
+    "oddsmith.games.wagers.ruin_table:ruin_table",
+    (
+        Parameter("goal", kinds.INTEGER, "The purse that wins, such as 100.", required=True),
+        *_ROUND,
+        EXACT,
+        FORMAT,
+    ),
+    columns=("start", "win", "ruin", "mean_length"),
+)
+
+BANKROLL = Question(
+    "/v1/ruin/bankroll",
+    "The least purse that keeps the chance of ruin within a risk.",
+    "oddsmith.games.wagers.bankroll:bankroll",
+    (
+        Parameter(
+            "risk", kinds.PROBABILITY, "The largest chance of ruin to accept, such as 0.05.", required=True
+        ),
+        _GOAL,
+        *_ROUND,
+        EXACT,
+    ),
+)
+
+_TABLE_RULES = (
+    Parameter("players", kinds.INTEGER, "How many take turns.", default=2),
+    Parameter("lose_on", kinds.INTEGER, "A roll of this or less loses.", default=1),
+)
+
+DEATH_ROLL = Question(
+    "/v1/death-roll",
+    "A death roll: each player rolls from 1 up to the previous roll, until someone rolls 1.",
+    "oddsmith.games.wagers.death_roll:death_roll",
+    (
+        Parameter("start", kinds.INTEGER, "The top of the first roll, from 1 to 10^18.", required=True),
+        *_TABLE_RULES,
+        Parameter("stake", kinds.NUMBER, "What each of two players puts up."),
+        *GAME_PARAMETERS,
+    ),
+)
+
+DEATH_ROLL_TABLE = Question(
+    "/v1/death-roll/table",
+    "Death rolls from a range of starts.",
+    "oddsmith.games.wagers.death_roll:death_roll_table",
+    (
+        Parameter("from", kinds.INTEGER, "The first start to list.", default=2),
+        Parameter("to", kinds.INTEGER, "The last start to list, such as 100.", required=True),
+        *_TABLE_RULES,
+        EXACT,
+        FORMAT,
+    ),
+    columns=("start", "win", "lose", "mean_length", "edge"),
+)
+
+QUESTIONS = (RUIN, RUIN_TABLE, BANKROLL, DEATH_ROLL, DEATH_ROLL_TABLE)

@@ -1,0 +1,1 @@
+"""Games played for money: death rolls and gambler's ruin."""

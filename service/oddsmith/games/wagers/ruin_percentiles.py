@@ -1,0 +1,148 @@
+"""The percentiles of the length of a game of ruin."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import sqrt
+from typing import Any
+
+from oddsmith.budget import Budget
+from oddsmith.errors import InvalidParameter
+from oddsmith.games.answer import GameAnswer
+from oddsmith.games.wagers.first_passage import ended_by
+from oddsmith.games.wagers.rounds import Diffusion, Round, Walk
+from oddsmith.games.wagers.rounds_played import follow
+from oddsmith.games.wagers.shared import TIE, first_to_reach, least_that, read_levels, running_total
+from oddsmith.values import percentile_label
+
+# A simple walk is followed this far, for the sake of ties and far tails, and then the closed form takes over.
+_ROUNDS_FOLLOWED = 2_000
+_LATEST_ROUND = 2**53
+# The closed form's error is absolute, so it cannot place a percentile that leaves less than this above it.
+_THINNEST_TAIL = Fraction(1, 10**9)
+
+
+def ruin_percentiles(
+    round_: Round, to_lose: Any, to_win: Any, percents: list[Fraction], answer: GameAnswer, budget: Budget
+) -> dict[str, int | float | None]:
+    """None stands for a share of games that is never reached."""
+    budget.charge(2e-5 * len(percents))
+    levels = read_levels(percents)
+    ever = sum(answer["ends"].values())
+    found: dict[Fraction, int | float | None] = {}
+    if to_lose == 0 or to_win == 0:
+        found = dict.fromkeys(levels, 0)
+    elif isinstance(round_, Diffusion):
+        chance = ended_by(round_, to_lose, to_win, budget)
+        found = {
+            level: _diffusion_time(chance, level) for level in levels if _is_reached(level, ever, answer)
+        }
+        found[Fraction(0)] = 0.0
+    elif round_.largest_loss or ever:
+        wanted = sorted(level for level in levels if _is_reached(level, ever, answer))
+        found = _walk_percentiles(round_, to_lose, to_win, wanted, answer, budget)
+        found[Fraction(0)] = _shortest(round_, to_lose, to_win)
+        if 1 in levels:
+            found[Fraction(1)] = _longest(round_, to_lose, to_win, budget)
+    return {
+        percentile_label(percent): found.get(level) for percent, level in zip(percents, levels, strict=True)
+    }
+
+
+def _is_reached(level: Fraction, ever: float, answer: GameAnswer) -> bool:
+    if 2 * level <= 1:
+        return 0 < level < ever * (1 - TIE)
+    return 1 - level > answer["never_ends"] * (1 + TIE)
+
+
+def _diffusion_time(chance: Callable[[float], float], level: Fraction) -> float:
+    if 1 - level < _THINNEST_TAIL:
+        raise InvalidParameter(
+            "Under the Brownian model, percentiles must be 100, or at most 99.9999999.", "percentiles"
+        )
+    share, late = float(level), 1.0
+    while chance(late) < share:
+        late *= 4
+    while chance(late / 4) >= share:
+        late /= 4
+    early = late / 4
+    while early < (middle := (early + late) / 2) < late:
+        early, late = (middle, late) if chance(middle) < share else (early, middle)
+    return late
+
+
+def _walk_percentiles(
+    walk: Walk, to_lose: int, to_win: int | None, levels: list[Fraction], answer: GameAnswer, budget: Budget
+) -> dict[Fraction, int | float | None]:
+    """For ascending levels, each of which is reached."""
+    if not levels:
+        return {}
+    if not walk.variance:
+        return dict.fromkeys(levels, _shortest(walk, to_lose, to_win))
+    most = budget.limits.steps
+    is_closed = walk.is_simple and 1 - levels[-1] >= _THINNEST_TAIL and walk.variance > 1e-30
+    if is_closed:
+        most = min(most, _ROUNDS_FOLLOWED)
+    else:
+        budget.limits.require("steps", _at_least(walk, to_lose, to_win, levels[-1], answer), "percentiles")
+    found = _follow_to(levels, walk, to_lose, to_win, most, budget)
+    for level in levels[len(found) :]:
+        rounds = _late_round(ended_by(walk, to_lose, to_win, budget), level, most) if is_closed else None
+        if rounds is None:
+            raise budget.limits.refusal("steps", None, "percentiles")
+        found[level] = rounds
+    return found
+
+
+def _follow_to(
+    levels: list[Fraction], walk: Walk, to_lose: int, to_win: int | None, most: int, budget: Budget
+) -> dict[Fraction, int | float | None]:
+    found: dict[Fraction, int | float | None] = {}
+    done, before = 0, 0.0
+    for ruin, win, playing in follow(walk, to_lose, to_win, most, budget):
+        ended = before + running_total(ruin + win)
+        while (place := first_to_reach(levels[len(found)], ended, playing)) < len(ended):
+            found[levels[len(found)]] = done + place
+            if len(found) == len(levels):
+                return found
+        done, before = done + len(ended), ended[-1]
+    return found
+
+
+def _late_round(chance: Callable[[int], float], level: Fraction, after: int) -> int | None:
+    share = float(level) - TIE * float(min(level, 1 - level))
+    return least_that(lambda rounds: chance(rounds) >= share, after + 1, _LATEST_ROUND)
+
+
+def _at_least(walk: Walk, to_lose: int, to_win: int | None, level: Fraction, answer: GameAnswer) -> float:
+    """A bound from below on a percentile, by Cantelli's inequality."""
+    mean, deviation = answer["length"]["mean"], answer["length"]["stddev"]
+    bound = 0 if mean is None or deviation is None else mean - deviation * sqrt((1 - level) / level)
+    return max(bound, _shortest(walk, to_lose, to_win))
+
+
+def _shortest(walk: Walk, to_lose: int, to_win: int | None) -> int:
+    ways = (to_lose, walk.largest_loss), (to_win, walk.largest_win)
+    return min(-(-distance // stride) for distance, stride in ways if stride and distance is not None)
+
+
+def _longest(walk: Walk, to_lose: int, to_win: int | None, budget: Budget) -> int | None:
+    losses, wins = [-gain for gain in walk.chances if gain < 0], [gain for gain in walk.chances if gain > 0]
+    if 0 in walk.chances:
+        return None
+    if not wins:
+        return -(-to_lose // min(losses))
+    if to_win is None:
+        return None
+    if not losses:
+        return -(-to_win // min(wins))
+    goal = to_lose + to_win
+    if goal > min(losses) + min(wins):  # one of those two moves always stays in the game
+        return None
+    # A game that outlasts the number of purses has come back to one, and can do so for ever.
+    purses = {to_lose}
+    for rounds in range(1, goal + 1):
+        budget.charge(1e-6 + 1e-7 * len(purses) * len(walk.chances), 100 * len(purses) * len(walk.chances))
+        purses = {purse + gain for purse in purses for gain in walk.chances if 0 < purse + gain < goal}
+        if not purses:
+            return rounds
+    return None
