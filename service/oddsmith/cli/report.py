@@ -1,6 +1,7 @@
 """An answer as text for a person to read."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from oddsmith.cli import dice_report
@@ -10,7 +11,7 @@ from oddsmith.questions.declaration import Question
 
 Answer = dict[str, Any]
 
-_PERCENTAGES = {"probability", "complement", "p", "q", "decisive_p", "ruin", "lose_by_seat", "after", "limit"}
+_PERCENTAGES = {"probability", "complement", "p", "q", "decisive_p", "ruin", "lose_by_seat"}
 _NOT_SHOWN = {"question", "warnings", "exact", "expr"}
 
 
@@ -106,6 +107,13 @@ def _from_state(answer: Answer) -> str:
     return columns(rows, "<" * len(rows[0]))
 
 
+def _shares(name: str, title: str, answer: Answer) -> str:
+    rows = [
+        (state, percent(share), exact(answer, "exact", name, state)) for state, share in answer[name].items()
+    ]
+    return f"{title}\n{columns(rows, '<<<')}"
+
+
 def _eigenvalues(answer: Answer) -> str:
     values = [
         f"{number(value['re'])}{value['im']:+.10g}i"
@@ -120,6 +128,8 @@ _SECTIONS: dict[str, Callable[[Answer], str]] = {
     "simulation": _simulation,
     "from_state": _from_state,
     "by_step": _by_step,
+    "after": partial(_shares, "after", "After the last of those steps"),
+    "limit": partial(_shares, "limit", "In the long run"),
     "eigenvalues": _eigenvalues,
     "eigenvectors": lambda _: "--json gives the eigenvectors.",
     "chain": lambda _: "--json gives the chain.",

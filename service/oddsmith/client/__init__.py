@@ -1,7 +1,7 @@
 """A client for an Oddsmith server. Its methods are named as the library's functions are."""
 
 from collections.abc import Iterable, Mapping
-from typing import Self, TypeVar, Unpack, cast
+from typing import Any, Self, TypeVar, Unpack, cast
 
 import requests
 
@@ -152,12 +152,12 @@ class Client:
 
     def chain(
         self,
-        transitions: Mapping[str, Mapping[str, NumberLike]] | None = None,
+        transitions: Mapping[Any, Mapping[Any, NumberLike]] | None = None,
         *,
-        states: Iterable[str] | None = None,
+        start: str | int | Mapping[Any, NumberLike],
+        states: Iterable[str | int] | None = None,
         matrix: Iterable[Iterable[NumberLike]] | None = None,
         orientation: str | None = None,
-        start: str | Mapping[str, NumberLike] | None = None,
         **options: Unpack[shapes.ChainOptions],
     ) -> shapes.ChainAnswer:
         """Any finite Markov chain, by its transitions or as a matrix."""

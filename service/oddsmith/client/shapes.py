@@ -1,7 +1,7 @@
 """The types of the client's parameters and answers. openapi.yaml says what each field means."""
 
 from collections.abc import Iterable
-from typing import Any, NotRequired, TypeAlias, TypedDict
+from typing import Any, NotRequired, Required, TypeAlias, TypedDict
 
 from oddsmith.errors import Notice
 from oddsmith.values import NumberLike
@@ -120,7 +120,7 @@ class DeathRollTableAnswer(Answer):
 
 
 class ChainAnswer(GameAnswer, total=False):
-    state_count: int
+    state_count: Required[int]
     after: dict[str, float]
     from_state: dict[str, dict[str, Any]]
     limit: dict[str, float]

@@ -42,3 +42,9 @@ export function fraction(text) {
   const shorten = (part) => (part.length > 16 ? `${part.slice(0, 7)}…${part.slice(-7)}` : part);
   return text.split("/").map(shorten).join("/");
 }
+
+/** A number that the API may have written as text, such as "18/37". */
+export function toNumber(value) {
+  const [above, below = 1] = String(value).split("/");
+  return above / below;
+}

@@ -89,7 +89,7 @@ export class View {
   #changed(pause) {
     this.#cancel();
     for (const group of this.#form.querySelectorAll("[data-kind]")) {
-      group.hidden = group.disabled = group.dataset.kind !== this.#form.elements.kind.value;
+      group.hidden = group.disabled = !group.dataset.kind.split(" ").includes(this.#form.elements.kind.value);
     }
     this.#section.querySelector(".presets [aria-current]")?.removeAttribute("aria-current");
     this.#results.setAttribute("aria-busy", true);

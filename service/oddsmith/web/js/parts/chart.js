@@ -5,7 +5,7 @@ import { number, percent, powerOfTen } from "../format.js";
 
 const COLOURS = 6;
 const FONT = "12px Inter, system-ui, sans-serif";
-const MOST_MARKERS = 70;
+const PIXELS_PER_MARKER = 14;
 const WHOLE_STEPS = Array.from({ length: 60 }, (_, step) => [1, 2, 5][step % 3] * 10 ** Math.floor(step / 3));
 
 /** A series' colour is a number, or "rest" for grey. */
@@ -126,7 +126,7 @@ function yAxis({ log }) {
     ...(log && { incrs: WHOLE_STEPS }),
     space: 42,
     values: (_, ticks) => ticks.map(label),
-    size: (_, labels) => 14 + 7 * Math.max(3, ...(labels ?? []).map((text) => text.length)),
+    size: (_, labels) => 19 + 7 * Math.max(3, ...(labels ?? []).map((text) => text.length)),
   };
 }
 
@@ -136,10 +136,15 @@ function seriesOptions({ style }, colour, { x, y }) {
     stroke: colour,
     width: 2,
     spanGaps: true,
+    pxAlign: style === "bars",
     points: { show: false },
     fillTo: (drawn) => drawn.scales.y.min,
   };
-  const markers = { show: x.values.length <= MOST_MARKERS, size: 6, fill: colour };
+  const markers = {
+    show: (drawn) => x.values.length * PIXELS_PER_MARKER <= drawn.width,
+    size: 6,
+    fill: colour,
+  };
   const styles = {
     bars: { width: 0, fill: faded(0.88), paths: uPlot.paths.bars({ size: [0.8, 64], radius: [0.1, 0] }) },
     area: { fill: faded(y.log ? 0.05 : 0.1), points: markers },

@@ -1,58 +1,37 @@
 // A small chain as a state diagram, laid out by dagre.
 
 import { el, svg } from "../dom.js";
-import { percent } from "../format.js";
+import { percent, toNumber } from "../format.js";
 import { colourClass } from "./chart.js";
 
 const CHARACTER_WIDTH = 7.2;
 const NODE_HEIGHT = 34;
 const LONGEST_NAME = 24;
 const LOOP_HEIGHT = 34;
-const SMALLEST_SCALE = 0.75;
+const LOOP_WIDTH = 60;
+const SMALLEST_SCALE = 0.68;
 
 /** A chain's moves, as {from, to, chance, exact}. */
 export function movesOf({ transitions }) {
   return Object.entries(transitions).flatMap(([from, row]) =>
-    Object.entries(row).map(([to, given]) => {
-      const [above, below = 1] = String(given).split("/");
-      return { from, to, chance: above / below, exact: typeof given === "string" ? given : null };
-    }),
+    Object.entries(row).map(([to, given]) => ({
+      from,
+      to,
+      chance: toNumber(given),
+      exact: typeof given === "string" ? given : null,
+    })),
   );
 }
 
-/** `colours` maps each end to its colour. */
+/** `colours` maps each end to its colour. The game flows to the right; on a narrow screen, downwards. */
 export async function diagram(moves, start, colours) {
-  const { default: dagre } = await import("../../vendor/dagre/dagre.esm.js");
-  const graph = new dagre.graphlib.Graph().setGraph({
-    rankdir: "LR",
-    nodesep: 16,
-    edgesep: 12,
-    ranksep: 44,
-    marginx: 6,
-    marginy: 6,
-  });
-  // States are known to dagre by number, since it keeps them in plain objects and their names are the user's.
-  const names = [...new Set(moves.flatMap(({ from, to }) => [from, to]))];
-  const loops = new Map(
-    moves.filter(({ from, to }) => from === to && !colours.has(to)).map((move) => [move.from, move]),
+  const upright = matchMedia("(max-width: 36rem)").matches;
+  const graph = await layOut(
+    moves.filter(({ from }) => !colours.has(from)),
+    upright,
   );
-  names.forEach((name, place) => {
-    const label = name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name;
-    const height = NODE_HEIGHT + (loops.has(name) ? 2 * LOOP_HEIGHT : 0);
-    graph.setNode(String(place), {
-      name,
-      label,
-      width: Math.max(28 + CHARACTER_WIDTH * label.length, 60),
-      height,
-    });
-  });
-  for (const move of moves.filter(({ from, to }) => from !== to)) {
-    const size = { width: CHARACTER_WIDTH * moveLabel(move).length, height: 14, labelpos: "c" };
-    graph.setEdge(String(names.indexOf(move.from)), String(names.indexOf(move.to)), { move, ...size });
-  }
-  dagre.layout(graph);
-
   const nodes = graph.nodes().map((id) => graph.node(id));
+  for (const node of nodes) node.width = boxWidth(node.label); // without the room that was kept for a loop
   const { width, height } = graph.graph();
   const picture = svg(
     "svg",
@@ -62,12 +41,43 @@ export async function diagram(moves, start, colours) {
       "aria-label": "The state diagram; the Table button lists its moves.",
     },
     arrowhead(),
-    graph.edges().map((id) => link(graph.edge(id), graph.node(id.v), graph.node(id.w))),
-    nodes.map((node) => loops.has(node.name) && loop(node, loops.get(node.name))),
+    graph.edges().map((id) => link(graph.edge(id), graph.node(id.v), graph.node(id.w), upright)),
+    nodes.map((node) => node.stay && loop(node, node.stay, upright)),
     nodes.map((node) => state(node, node.name === start, colours.get(node.name))),
   );
   Object.assign(picture.style, { maxWidth: `${1.15 * width}px`, minWidth: `${SMALLEST_SCALE * width}px` });
   return el("div", { class: "diagram", tabindex: 0 }, picture);
+}
+
+async function layOut(moves, upright) {
+  const { default: dagre } = await import("../../vendor/dagre/dagre.esm.js");
+  const flow = upright ? { rankdir: "TB", edgesep: 6 } : { rankdir: "LR", edgesep: 12 };
+  const graph = new dagre.graphlib.Graph().setGraph({
+    ...flow,
+    nodesep: 16,
+    ranksep: 64,
+    marginx: 6,
+    marginy: 6,
+  });
+  // States are known to dagre by number, since it keeps them in plain objects and their names are the user's.
+  const names = [...new Set(moves.flatMap(({ from, to }) => [from, to]))];
+  names.forEach((name, place) => {
+    const label = name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name;
+    const stay = moves.find(({ from, to }) => from === name && to === name);
+    const width = boxWidth(label) + (stay && upright ? 2 * LOOP_WIDTH : 0);
+    const height = NODE_HEIGHT + (stay && !upright ? 2 * LOOP_HEIGHT : 0);
+    graph.setNode(String(place), { name, label, stay, width, height });
+  });
+  for (const move of moves.filter(({ from, to }) => from !== to)) {
+    const size = { width: CHARACTER_WIDTH * moveLabel(move).length, height: 14, labelpos: "c" };
+    graph.setEdge(String(names.indexOf(move.from)), String(names.indexOf(move.to)), { move, ...size });
+  }
+  dagre.layout(graph);
+  return graph;
+}
+
+function boxWidth(label) {
+  return Math.max(28 + CHARACTER_WIDTH * label.length, 60);
 }
 
 function moveLabel({ chance, exact }) {
@@ -101,22 +111,30 @@ function arrow(move, path, x, y) {
   return svg("g", { class: "edge" }, line, svg("text", { x, y }, moveLabel(move)));
 }
 
-function loop({ x, y }, move) {
+function loop({ x, y, width }, move, upright) {
+  if (upright)
+    return arrow(move, `M${x + width / 2} ${y - 8} c27 -12 27 28 0 16`, x + width / 2 + LOOP_WIDTH - 20, y);
   const top = y - NODE_HEIGHT / 2;
   return arrow(move, `M${x - 10} ${top} c-14 -27 34 -27 20 0`, x, top - LOOP_HEIGHT + 6);
 }
 
 /** A smooth line through dagre's points, from the side of one state to the side of the other. */
-function link({ move, points, x, y }, from, to) {
-  const inner = points.slice(1, -1);
-  const side = (node, toward) => ({
-    x: node.x + (Math.sign(toward.x - node.x) * node.width) / 2,
-    y: node.y + (NODE_HEIGHT / 2 - 5) * Math.tanh((toward.y - node.y) / 70),
-  });
+function link({ move, points, x, y }, from, to, upright) {
+  // Pairs are [along the flow, across it].
+  const turned = (pair) => (upright ? pair.toReversed() : pair);
+  const inner = points.slice(1, -1).map((point) => turned([point.x, point.y]));
+  const side = (node, toward) => {
+    const [along, across] = turned([node.x, node.y]);
+    const [depth, breadth] = turned([node.width / 2, NODE_HEIGHT / 2]);
+    return [
+      along + Math.sign(toward[0] - along) * depth,
+      across + (breadth - 5) * Math.tanh((toward[1] - across) / 70),
+    ];
+  };
   const stops = [side(from, inner[0]), ...inner, side(to, inner.at(-1))];
   const curves = stops.slice(1).map((stop, place) => {
-    const middle = (stops[place].x + stop.x) / 2;
-    return `C${middle} ${stops[place].y} ${middle} ${stop.y} ${stop.x} ${stop.y}`;
+    const middle = (stops[place][0] + stop[0]) / 2;
+    return `C${[[middle, stops[place][1]], [middle, stop[1]], stop].map(turned).join(" ")}`;
   });
-  return arrow(move, `M${stops[0].x} ${stops[0].y}${curves.join("")}`, x, y);
+  return arrow(move, `M${turned(stops[0])}${curves.join("")}`, x, y);
 }

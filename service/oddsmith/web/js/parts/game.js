@@ -31,7 +31,7 @@ export function gameTiles(answer, unit, exact) {
       label: `${unit}s, on average`,
       value: length.mean === null ? "∞" : number(length.mean, 5),
       exact: proper(exact?.length.mean),
-      note: length.stddev !== null && `standard deviation ${number(length.stddev, 4)}`,
+      note: length.stddev !== null && `std. dev. ${number(length.stddev, 4)}`,
     },
   ];
 }

@@ -2,7 +2,7 @@
 
 import { ask, askAll, batch, request } from "../api.js";
 import { el } from "../dom.js";
-import { number, percent } from "../format.js";
+import { number, percent, toNumber } from "../format.js";
 import { card, figure, tiles, unlessRefused } from "../parts/card.js";
 import { spread } from "../parts/game.js";
 import { warnings } from "../parts/notices.js";
@@ -28,7 +28,7 @@ async function draw({ fields, signal }) {
     signal,
   );
   const start = BigInt(answer.question.start);
-  duel.offer({ start, stake: Math.abs(answer.expected_gain / answer.edge), opening: answer });
+  duel.offer({ start, stake: toNumber(answer.question.stake), opening: answer });
   // The edge is tiny from a large start: show as many digits as it takes to see it.
   const digits = Math.min(Math.max(2 - Math.floor(Math.log10(Math.abs(answer.edge))), 4), 14);
   const figures = [

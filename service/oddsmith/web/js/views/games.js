@@ -104,7 +104,7 @@ async function states(title, asked, signal) {
   const moves = movesOf(answer.chain);
   const column = (key) => moves.map((move) => move[key]);
   return (
-    moves.length > 0 &&
+    answer.length.mean !== 0 &&
     figure({
       id: "moves",
       title,

@@ -1,7 +1,7 @@
 // Gambler's ruin: who wins, from which stake, how soon, and the bankroll that a risk calls for.
 
 import { ask, askAll, batch, request } from "../api.js";
-import { number, percent } from "../format.js";
+import { number, percent, toNumber } from "../format.js";
 import { card, figure, tiles, unlessRefused } from "../parts/card.js";
 import { gameTiles, spread, unfolding } from "../parts/game.js";
 import { warnings } from "../parts/notices.js";
@@ -36,7 +36,8 @@ async function draw({ fields, signal }) {
         bankroll(title, request("/v1/ruin/bankroll", { risk, ...game }), signal),
       ),
   ]);
-  return [warnings(answer), card({ requests: [asked] }, tiles(gameTiles(answer, "round"))), cards];
+  const figures = gameTiles(answer, "round").filter((tile) => game.goal || tile.label !== "win");
+  return [warnings(answer), card({ requests: [asked] }, tiles(figures)), cards];
 }
 
 async function byStake(title, game, answer, stepwise, signal) {
@@ -48,7 +49,7 @@ async function byStake(title, game, answer, stepwise, signal) {
       : await sampledStakes(game, goal || Math.max(3 * start, 10), signal);
   return figure({
     id: "by-stake",
-    title: goal ? title : "Chance of lasting for ever, by starting stake",
+    title: goal ? title : "Chance of ruin, by starting stake",
     requests: [asked],
     x: { label: "Starting stake", values: stakes },
     y: { label: "Chance" },
@@ -83,17 +84,11 @@ async function sampledStakes(game, most, signal) {
 async function bankroll(title, asked, signal) {
   const answer = await ask(asked, signal);
   const needed = {
-    label: `least stake for a risk of ${percent(toNumber(answer.question.risk))}`,
+    label: `stake for ${percent(toNumber(answer.question.risk))} risk`,
     value: answer.bankroll === null ? "none is enough" : number(answer.bankroll),
   };
-  const risk = answer.ruin !== null && { label: "chance of ruin from there", value: percent(answer.ruin) };
+  const risk = answer.ruin !== null && { label: "ruin from there", value: percent(answer.ruin) };
   return card({ title, requests: [asked] }, tiles([needed, risk]), warnings(answer));
-}
-
-/** An echoed parameter, which is text where a double cannot hold it. */
-function toNumber(echoed) {
-  const [above, below = 1] = String(echoed).split("/");
-  return above / below;
 }
 
 export default { name: "ruin", presets, draw };
