@@ -8,6 +8,7 @@ from flask import Flask, Response, request
 from oddsmith.api.batch import answer_batch
 from oddsmith.api.caching import Tagger, client_has
 from oddsmith.api.encoding import accepts_gzip, compress, json_parts
+from oddsmith.api.problems import within_memory
 from oddsmith.api.reading import read_parameters, receive_body
 from oddsmith.api.reply import BUDGET, Environ, Headers
 from oddsmith.api.settings import Settings
@@ -38,12 +39,7 @@ class _Views:
 
     def under_budget(self, view: Callable[[Environ, Budget], Response]) -> Response:
         environ = request.environ
-        budget: Budget = environ.get(BUDGET) or Budget(self._limits)
-        try:
-            return view(environ, budget)
-        except MemoryError:
-            pass  # leave the handler first, since its traceback keeps the memory in use
-        return budget.refuse("memory_bytes")
+        return within_memory(view, environ, environ.get(BUDGET) or Budget(self._limits))
 
     def question(self, question: Question, environ: Environ, budget: Budget) -> Response:
         body = receive_body(environ, budget)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from oddsmith.api.encoding import json_parts
-from oddsmith.api.problems import Problem, internal_error
+from oddsmith.api.problems import Problem, internal_error, within_memory
 from oddsmith.budget import Budget
 from oddsmith.errors import InvalidParameter, OddsmithError, quoted, suggestion
 from oddsmith.questions import QUESTIONS
@@ -48,14 +48,12 @@ def _read_items(given: Mapping[str, object], budget: Budget) -> list[object]:
 def _result(item: object, budget: Budget, room: int) -> tuple[int, list[bytes]]:
     try:
         budget.charge(_LEAST_ITEM_SECONDS)
-        body = _answer_item(item, budget)
+        body = within_memory(_answer_item, item, budget)
         if sum(map(len, body)) > room:
             raise budget.limits.refusal("answer_bytes")
         return 200, body
     except (OddsmithError, Problem) as refusal:
         problem = Problem.of(refusal)
-    except MemoryError:
-        raise
     except Exception:
         _log.exception("An item of a batch failed")
         problem = internal_error()

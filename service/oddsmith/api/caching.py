@@ -34,7 +34,9 @@ class Tagger:
 def client_has(environ: Environ, tag: str) -> bool:
     """Whether this is a conditional GET for an answer that the client holds already."""
     held = environ.get("HTTP_IF_NONE_MATCH")
-    return held is not None and environ["REQUEST_METHOD"] != "POST" and tag.removeprefix("W/") in held
+    if held is None or environ["REQUEST_METHOD"] == "POST":
+        return False
+    return held == "*" or tag.removeprefix("W/") in held
 
 
 class ResultCache:

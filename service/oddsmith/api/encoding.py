@@ -13,7 +13,7 @@ from oddsmith.errors import TooExpensive
 from oddsmith.questions.writing import to_json
 
 _ONLY_SMALL_ANSWERS_SECONDS = 0.05  # a budget this short cannot pay for a large answer
-_NUMBERS_AT_ONCE = 50_000
+_CELLS_AT_ONCE = 50_000  # numbers of an array, or characters of a text
 _ITEMS_AT_ONCE = 64  # each may be a fraction of 200,000 digits
 _SMALLEST_TO_COMPRESS = 2048
 _GZIP_SECONDS_PER_BYTE = 2e-8
@@ -47,6 +47,11 @@ def _pieces(value: object, budget: Budget) -> Iterator[bytes]:
             text = to_json(section, budget)
             yield b"," + text[1:-1] if index else text[:-1]
         yield text[-1:]
+    elif isinstance(value, str) and len(value) > _CELLS_AT_ONCE:  # orjson reserves eight times its length
+        yield b'"'
+        for first in range(0, len(value), _CELLS_AT_ONCE):
+            yield to_json(value[first : first + _CELLS_AT_ONCE], budget)[1:-1]
+        yield b'"'
     else:
         yield to_json(value, budget)
 
@@ -55,7 +60,7 @@ def _sections(value: dict[str, object] | list[object] | np.ndarray) -> Iterator[
     if isinstance(value, dict):
         items = iter(value.items())
         return iter(lambda: dict(islice(items, _ITEMS_AT_ONCE)), {})
-    step = _NUMBERS_AT_ONCE if isinstance(value, np.ndarray) and value.ndim == 1 else _ITEMS_AT_ONCE
+    step = _CELLS_AT_ONCE if isinstance(value, np.ndarray) and value.ndim == 1 else _ITEMS_AT_ONCE
     return (value[first : first + step] for first in range(0, len(value), step))
 
 

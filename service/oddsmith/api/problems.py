@@ -1,10 +1,17 @@
 """Errors as RFC 9457 problem documents."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import orjson
 
 from oddsmith.api.reply import Reply
+from oddsmith.budget import Budget
 from oddsmith.errors import OddsmithError
 from oddsmith.limits import Limits, setting_name
+
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 PROBLEM_JSON = "application/problem+json"
 _RETRY_SECONDS = 2
@@ -64,6 +71,15 @@ class Problem(Exception):
         if self.status == 503:
             headers.append(("Retry-After", str(_RETRY_SECONDS)))
         return Reply(self.status, headers, [body], len(body), self.code)
+
+
+def within_memory(work: Callable[[Given, Budget], Result], given: Given, budget: Budget) -> Result:
+    """Do the work, turning a failed allocation into the budget's refusal."""
+    try:
+        return work(given, budget)
+    except MemoryError:
+        pass  # leave the handler first, since its traceback keeps the memory in use
+    return budget.refuse("memory_bytes")
 
 
 def naming(limit: str) -> str:

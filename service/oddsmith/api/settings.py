@@ -116,6 +116,17 @@ def read_settings(
     return Settings(limits=take(Limits, UNITS), capacity=take(Capacity, asdict(Capacity())), **values)
 
 
+def misspelt_variables(environment: Mapping[str, str] = os.environ) -> Iterator[str]:
+    """A sentence for each ODDSMITH_* variable that resembles a setting but is none."""
+    from difflib import get_close_matches  # slow to import, and the command line reads settings too
+
+    known = {option.variable for option in OPTIONS}
+    for name in environment:
+        is_stray = name.startswith("ODDSMITH_") and name not in known
+        if is_stray and (nearest := get_close_matches(name, known, n=1, cutoff=0.85)):
+            yield f"{name} is not a setting. Did you mean {nearest[0]!r}?"
+
+
 def _read(option: Option, text: str, source: str) -> Any:
     if option.name == "bind":
         return _read_address(text, source)

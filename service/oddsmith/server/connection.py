@@ -32,9 +32,9 @@ class Connection(asyncio.Protocol):
     def __init__(self, service: "Service") -> None:
         self._service = service
         self._patience = service.settings.capacity.client_seconds
-        self.deadline = monotonic() + self._patience
+        self._allow(self._patience)
         self.held_bytes = 0
-        self._moved_bytes = 0
+        self._waiting: Visit | None = None  # the request that is queued for a helper, or in one
         self._task: asyncio.Task[None] | None = None
         self._resumption: asyncio.Handle | None = None
         self._unsent: asyncio.Event | None = None  # set once the client has taken what was written
@@ -44,6 +44,10 @@ class Connection(asyncio.Protocol):
     @property
     def is_idle(self) -> bool:
         return not (self._task or self._unsent or self._reader.request or self._reader.buffer)
+
+    @property
+    def deadline(self) -> float:
+        return self.quiet_since + self._allowed_seconds
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -57,6 +61,8 @@ class Connection(asyncio.Protocol):
         self._closing = True
         if self._task:
             self._task.cancel()
+        if self._waiting:
+            self._service.gateway.finish(self._waiting, Reply(_CLIENT_LEFT, [], [], 0))
         self._reader.release()
         self._reader.buffer.clear()
         self._service.closed(self)
@@ -65,7 +71,7 @@ class Connection(asyncio.Protocol):
         if self._closing:
             return
         if self.is_idle:
-            self._renew_deadline()
+            self._allow(self._patience)
         elif not (self._task or self._unsent):
             self._count_progress(len(data))
         self._reader.buffer += data
@@ -76,7 +82,7 @@ class Connection(asyncio.Protocol):
     def eof_received(self) -> bool:
         """A client that leaves while a helper works for it is gone; otherwise it gets what it asked for."""
         self._ended = True
-        return self.deadline != inf and bool(self._task or self._resumption or self._unsent)
+        return not self._waiting and bool(self._task or self._resumption or self._unsent)
 
     def pause_writing(self) -> None:
         self._unsent = asyncio.Event()
@@ -92,10 +98,12 @@ class Connection(asyncio.Protocol):
 
     def dismiss(self, problem: Problem | None = None) -> None:
         """Close at once, saying why unless an answer is on its way already."""
-        is_sending = self._unsent or (self._task and self.deadline != inf)
+        is_sending = self._unsent or (self._task and not self._waiting)
         if problem and not (is_sending or self._closing):
             self._refuse(problem)
         self._closing = True
+        if self._task:
+            self._task.cancel()
         self._transport.abort()
         self._service.closed(self)
 
@@ -114,6 +122,8 @@ class Connection(asyncio.Protocol):
             self._resume_soon()
         elif self._ended:
             self._transport.close()
+        elif self.is_idle:  # it sent only a blank line
+            self._allow(self._service.settings.keep_alive_seconds)
 
     def _resume_soon(self) -> None:
         def resume() -> None:
@@ -130,7 +140,7 @@ class Connection(asyncio.Protocol):
         try:
             reply = visit.cached or service.lanes.run_light(request.environ)
         except Outgrown as need:
-            self.deadline = inf
+            self._waiting, self.quiet_since = visit, inf
             self._start(self._answer_heavy(request, visit, need.limit, need.amount))
             return
         if reply.size > _LARGEST_SINGLE_WRITE:
@@ -138,7 +148,7 @@ class Connection(asyncio.Protocol):
             return
         self._transport.write(b"".join([self._head(request, visit, reply), *reply.body]))
         if self._unsent:
-            self._renew_deadline()
+            self._allow(self._patience)
             self._start(self._until_sent(request))
         else:
             self._conclude(request)
@@ -157,14 +167,12 @@ class Connection(asyncio.Protocol):
             reply = await self._service.lanes.run_heavy(request.environ, limit, amount)
         except Problem as problem:
             reply = problem.reply()
-        except asyncio.CancelledError:
-            self._service.gateway.finish(visit, Reply(_CLIENT_LEFT, [], [], 0))
-            raise
+        self._waiting = None
         await self._send_slowly(request, visit, reply)
 
     async def _send_slowly(self, request: Request, visit: Visit, reply: Reply) -> None:
         """Send at the client's pace, from a temporary file if the reply is large."""
-        self._renew_deadline()
+        self._allow(self._patience)
         reply = self._spooled(reply)
         try:
             head = self._head(request, visit, reply)
@@ -218,17 +226,18 @@ class Connection(asyncio.Protocol):
             self._closing = True
             self._transport.close()
         elif self._reader.buffer or self._ended:
-            self._renew_deadline()
+            self._allow(self._patience)
             self._resume_soon()
         else:
-            self.deadline = monotonic() + self._service.settings.keep_alive_seconds
+            self._allow(self._service.settings.keep_alive_seconds)
 
     def _refuse(self, problem: Problem) -> None:
         """Answer a request that cannot be read to its end, and hang up."""
         request = self._reader.request or Request(self._service.environ.copy())
         request.connection = "close"
         reply = problem.reply()
-        head = self._head(request, Visit(request.environ), reply)
+        head = self._head(request, self._waiting or Visit(request.environ), reply)
+        self._waiting = None
         self._reader.release()
         self._reader.buffer.clear()
         self._closing = True
@@ -239,16 +248,17 @@ class Connection(asyncio.Protocol):
         )
         # Closing while the client still sends would reset the connection before it has read the answer.
         self._transport.write_eof()
-        self._renew_deadline()
+        self._allow(self._patience)
 
-    def _renew_deadline(self) -> None:
-        self.deadline = monotonic() + self._patience
+    def _allow(self, seconds: float) -> None:
+        """Start the clock on the client."""
+        self.quiet_since, self._allowed_seconds = monotonic(), seconds
         self._moved_bytes = 0
 
     def _count_progress(self, size: int) -> None:
         self._moved_bytes += size
         if self._moved_bytes >= _STRIDE_BYTES:
-            self._renew_deadline()
+            self._allow(self._patience)
 
     def _take_stock(self) -> None:
         """Stop reading ahead of the answers, and tell the service what this connection holds."""

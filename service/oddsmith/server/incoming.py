@@ -64,7 +64,13 @@ class RequestReader:
     def read(self) -> Request | None:
         """The next request, if all of it is here. Raises Problem, after which nothing more can be read."""
         self.has_more = False
-        request = self.request = self.request or Request(self._base.copy())
+        if not self.request:
+            if self.buffer.startswith((b"\r", b"\n")):  # some clients end a body with an extra line break
+                self.buffer = self.buffer.lstrip(b"\r\n")
+            if not self.buffer:
+                return None
+            self.request = Request(self._base.copy())
+        request = self.request
         if not request.head_bytes and not self._read_head(request):
             return None
         if request.missing:
@@ -97,11 +103,7 @@ class RequestReader:
 
     def _read_head(self, request: Request) -> bool:
         if not self.buffer[:1].isalpha():
-            self.buffer = self.buffer.lstrip(b"\r\n")
-            if self.buffer and not self.buffer[:1].isalpha():
-                raise Problem(
-                    "malformed_request", "This is not HTTP. The server speaks http://, not https://."
-                )
+            raise Problem("malformed_request", "This is not HTTP. The server speaks http://, not https://.")
         blank = _BLANK_LINE.search(self.buffer, self._searched)
         size = blank.end() if blank else len(self.buffer)
         line_size = self.buffer.find(b"\n") + 1 or size

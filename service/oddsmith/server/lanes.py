@@ -25,7 +25,7 @@ _QUICK_QUEUE_FACTOR = 4
 # Behind the estimates stand a timer and a memory limit, a little further out.
 _LIGHT_HARD_SECONDS = 0.025
 _SPARE_SECONDS = 0.25
-_QUICK_SPARE_BYTES, _HEAVY_SPARE_BYTES = 8 * MIB, 32 * MIB
+_SPARE_BYTES = 8 * MIB
 
 _log = logging.getLogger(__name__)
 
@@ -61,10 +61,10 @@ class TrialBudget(Budget):
 class _Lane:
     """One helper at a time, with a bounded queue."""
 
-    def __init__(self, name: str, limits: Limits, spare_bytes: int, most_waiting: int) -> None:
+    def __init__(self, name: str, limits: Limits, most_waiting: int) -> None:
         self.name, self.limits = name, limits
         self.hard_seconds = limits.cpu_seconds + _SPARE_SECONDS
-        self.hard_bytes = limits.memory_bytes + spare_bytes
+        self.hard_bytes = limits.memory_bytes + _SPARE_BYTES
         self.requests = 0  # running or waiting
         self._most_waiting = most_waiting
         self._turn = asyncio.Lock()
@@ -94,8 +94,8 @@ class Lanes:
         self._light = _within(full, _LIGHT_SECONDS, _LIGHT_BYTES)
         waiting = gateway.settings.capacity.queued_requests
         quick = _within(full, _QUICK_SECONDS, _QUICK_BYTES)
-        self._quick = _Lane("quick", quick, _QUICK_SPARE_BYTES, _QUICK_QUEUE_FACTOR * waiting)
-        self._heavy = _Lane("heavy", full, _HEAVY_SPARE_BYTES, waiting)
+        self._quick = _Lane("quick", quick, _QUICK_QUEUE_FACTOR * waiting)
+        self._heavy = _Lane("heavy", full, waiting)
         self._in_loop = False
         signal.signal(signal.SIGPROF, self._interrupt)
 

@@ -15,7 +15,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.workers.base import Worker
 
 from oddsmith.api import create_app
-from oddsmith.api.settings import Settings
+from oddsmith.api.settings import Settings, misspelt_variables
 from oddsmith.server.machine import SHARED_MEMORY, allow_many_files, allowed_cpus, temporary_folder
 
 # A worker's loop never computes for long, so one that is silent for this long is stuck.
@@ -68,12 +68,18 @@ class _Application(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             "logconfig_dict": _LOGGING,
             "proc_name": "oddsmith",
+            "on_starting": _warn_of_misspellings,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
     def load(self) -> Any:
         return create_app(self._settings)
+
+
+def _warn_of_misspellings(master: Any) -> None:
+    for warning in misspelt_variables():
+        master.log.warning(warning)
 
 
 def address(settings: Settings) -> str:

@@ -7,6 +7,7 @@ import pkgutil
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from email.utils import formatdate
 from importlib import import_module
@@ -58,8 +59,8 @@ class Service:
         """Admit a connection. If there are too many, one that is idle or stalled makes room for it."""
         leaving = None
         if len(self.connections) >= self.settings.capacity.connections:
-            stalest = min(self.connections, key=lambda each: each.deadline)
-            leaving = connection if stalest.deadline == inf else stalest
+            stalest = min(self.connections, key=lambda each: each.quiet_since)
+            leaving = connection if stalest.quiet_since == inf else stalest
         self.connections.add(connection)
         if leaving:
             silently = leaving is not connection and leaving.is_idle
@@ -109,7 +110,7 @@ async def _serve(worker: Any) -> None:
     service = Service(worker.wsgi.wsgi_app)
     settings = service.settings
 
-    async def run_for(seconds: float, until: Any = lambda: False) -> None:
+    async def run_for(seconds: float, until: Callable[[], bool] = lambda: False) -> None:
         end = monotonic() + seconds
         while monotonic() < end and not until():
             worker.notify()
