@@ -51,7 +51,7 @@ def resident_bytes(pid):
 class Server:
     """`oddsmith serve` with one worker, or another command. `max_steps=5` sets ODDSMITH_MAX_STEPS."""
 
-    def __init__(self, *flags, command=SERVE, port=None, environment=None, **settings):
+    def __init__(self, *flags, command=SERVE, port=None, environment=None, output=None, **settings):
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         variables = {name: value for name, value in os.environ.items() if not name.startswith("ODDSMITH_")}
@@ -59,11 +59,11 @@ class Server:
         variables |= {f"ODDSMITH_{name.upper()}": str(value) for name, value in settings.items()}
         self._folder = tempfile.TemporaryDirectory()
         self._output, self._errors = (Path(self._folder.name, name) for name in ("output", "errors"))
-        with self._output.open("ab") as output, self._errors.open("ab") as errors:
+        with self._output.open("ab") as access_log, self._errors.open("ab") as errors:
             self.process = subprocess.Popen(
                 [word.replace("{address}", f"127.0.0.1:{self.port}") for word in (*command, *flags)],
                 env=variables | (environment or {}),
-                stdout=output,
+                stdout=output or access_log,
                 stderr=errors,
                 start_new_session=True,
             )

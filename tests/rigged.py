@@ -1,0 +1,59 @@
+"""`oddsmith serve` with one more route, /v1/rigged, which misbehaves on request."""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from itertools import repeat
+from pathlib import Path
+
+from oddsmith.questions import QUESTIONS, kinds
+from oddsmith.questions.declaration import Parameter, Question
+
+COMMAND = (sys.executable, __file__, "--bind", "{address}")
+
+
+def misbehave(budget, claim=0, claim_bytes=0, act=None, amount=0, gate=None):
+    """Charge what is claimed, then do something else. Waits on the way until the file `gate` exists."""
+    budget.charge(float(claim), claim_bytes)
+    hoard = []
+    if act == "fill":
+        with suppress(MemoryError):
+            while len(hoard) < 1000:
+                hoard.append(b"x" * 2**20)
+        hoard.pop()
+        Path(f"{gate}-{os.getpid()}").touch()
+    while gate and not Path(gate).exists():
+        time.sleep(0.01)
+    answer = {"pid": os.getpid(), "warnings": []}
+    if act == "spin":
+        until = time.thread_time() + float(amount)
+        while time.thread_time() < until:
+            pass
+    elif act == "spin-in-c":
+        sum(repeat(0))  # never returns to the interpreter, so no Python handler can stop it
+    elif act == "hoard":
+        hoard = [b"x" * 2**20 for _ in range(int(amount))]
+        answer["hoarded"] = len(hoard)
+    elif act == "pad":
+        answer["padding"] = "x" * int(amount)
+    elif act == "raise":
+        raise RuntimeError("rigged to fail")
+    elif act and act.startswith("sig"):
+        os.kill(os.getpid(), signal.Signals[act.upper()])
+    return answer
+
+
+if __name__ == "__main__":
+    from oddsmith.server import main
+
+    parameters = (
+        Parameter("claim", kinds.NUMBER, ""),
+        Parameter("claim_bytes", kinds.INTEGER, ""),
+        Parameter("act", kinds.STRUCTURE, ""),
+        Parameter("amount", kinds.NUMBER, ""),
+        Parameter("gate", kinds.STRUCTURE, ""),
+    )
+    QUESTIONS["/v1/rigged"] = Question("/v1/rigged", "", "__main__:misbehave", parameters)
+    sys.exit(main(sys.argv[1:]))
