@@ -87,7 +87,7 @@ def test_an_answer_written_in_parts_is_the_same_text():
     answer = {
         "column": np.linspace(0, 1, 120_001),
         "text": 'a"\n🎲' * 30_000,
-        "matrix": np.eye(70),
+        "matrix": np.eye(230),
         "nested": {
             "list": list(range(129)),
             "wide": {str(key): {"a": key} for key in range(200)},
@@ -139,11 +139,24 @@ def test_an_item_that_is_too_large_or_breaks_fails_alone(rigged_server):
     ]
 
 
+def test_a_full_batch_needs_little_more_memory_than_its_answer(start_rigged):
+    server = start_rigged(max_memory_bytes="48MiB")
+    items = [{"route": "/v1/rigged", "params": {"act": "pad", "amount": 3000}}] * 10_000
+    results = server.post("/v1/batch", json={"requests": items}).json()["results"]
+    assert [result["status"] for result in results] == [200] * 10_000
+
+
 def test_a_batch_shares_one_budget(rigged_server):
     item = {"route": "/v1/rigged", "params": {"claim": 0.2, "act": "spin", "amount": 0.2}}
     results = rigged_server.post("/v1/batch", json={"requests": [item] * 4}).json()["results"]
     assert [result["status"] for result in results] == [200, 200, 422, 422]
     assert "ODDSMITH_MAX_CPU_SECONDS" in results[-1]["body"]["detail"]
+
+
+def test_a_batch_that_runs_out_of_time_keeps_its_earlier_answers(rigged_server):
+    item = {"route": "/v1/rigged", "params": {"claim": 0.001, "act": "spin", "amount": 0.001}}
+    results = rigged_server.post("/v1/batch", json={"requests": [item] * 10_000}).json()["results"]
+    assert (len(results), results[0]["status"], results[-1]["body"]["code"]) == (10_000, 200, "too_expensive")
 
 
 def test_a_batch_shares_the_limit_on_an_answer(make_client):

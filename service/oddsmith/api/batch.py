@@ -1,13 +1,16 @@
 """Many questions in one request, under one budget."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 from oddsmith.api.encoding import json_parts
 from oddsmith.api.problems import Problem, internal_error, within_memory
 from oddsmith.budget import Budget
-from oddsmith.errors import InvalidParameter, OddsmithError, quoted, suggestion
+from oddsmith.errors import InvalidParameter, OddsmithError, TooExpensive, quoted, suggestion
 from oddsmith.questions import QUESTIONS
+
+Result: TypeAlias = tuple[int, list[bytes]]  # a status, and the parts of a body
 
 _ITEM_EXAMPLE = '{"route": "/v1/dice", "params": {"expr": "3d6"}}'
 _LEAST_ITEM_SECONDS = 1e-5
@@ -21,11 +24,14 @@ def answer_batch(given: Mapping[str, object], budget: Budget) -> list[bytes]:
     items = _read_items(given, budget)
     parts = [_OPENING]
     size = len(_OPENING) + len(_CLOSING)
-    for index, item in enumerate(items):
-        status, body = _result(item, budget, room=budget.limits.answer_bytes - size)
-        result = (b'%b{"status":%d,"body":' % (b"," if index else b"", status), *body, b"}")
-        size += sum(map(len, result))
-        parts += result
+    for index, (status, body) in enumerate(_results(items, budget)):
+        if status == 200 and size + sum(map(len, body)) > budget.limits.answer_bytes:
+            status, body = _failure(budget.limits.refusal("answer_bytes"))
+        # This copy of a small body leaves behind the spare room that orjson's output keeps.
+        body[0] = b'%b{"status":%d,"body":%b' % (b"," if index else b"", status, body[0])
+        body[-1] += b"}"
+        size += sum(map(len, body))
+        parts += body
     parts.append(_CLOSING)
     return parts
 
@@ -45,18 +51,29 @@ def _read_items(given: Mapping[str, object], budget: Budget) -> list[object]:
     return items
 
 
-def _result(item: object, budget: Budget, room: int) -> tuple[int, list[bytes]]:
+def _results(items: list[object], budget: Budget) -> Iterator[Result]:
+    for done, item in enumerate(items):
+        try:
+            budget.charge(_LEAST_ITEM_SECONDS)
+        except TooExpensive as refusal:  # written once for all the rest, since the hard deadline is near
+            status, [document] = _failure(refusal)
+            yield from ((status, [document]) for _ in items[done:])
+            return
+        yield _result(item, budget)
+
+
+def _result(item: object, budget: Budget) -> Result:
     try:
-        budget.charge(_LEAST_ITEM_SECONDS)
-        body = within_memory(_answer_item, item, budget)
-        if sum(map(len, body)) > room:
-            raise budget.limits.refusal("answer_bytes")
-        return 200, body
+        return 200, within_memory(_answer_item, item, budget)
     except (OddsmithError, Problem) as refusal:
-        problem = Problem.of(refusal)
+        return _failure(refusal)
     except Exception:
         _log.exception("An item of a batch failed")
-        problem = internal_error()
+        return _failure(internal_error())
+
+
+def _failure(error: OddsmithError | Problem) -> Result:
+    problem = Problem.of(error)
     return problem.status, [problem.document()]
 
 

@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -21,14 +22,10 @@ _GZIP = re.compile(r"(?:^|,)\s*gzip\s*(?:,|$|;\s*q=(?!0(?:\.0*)?\s*(?:,|$)))", r
 
 
 def json_parts(answer: object, budget: Budget) -> list[bytes]:
-    if budget.limits.cpu_seconds <= _ONLY_SMALL_ANSWERS_SECONDS:
+    if budget.limits.cpu_seconds <= _ONLY_SMALL_ANSWERS_SECONDS or _is_small(answer):
         return [to_json(answer, budget)]
-    return within_limit(_pieces(answer, budget), budget)
-
-
-def within_limit(pieces: Iterable[bytes], budget: Budget) -> list[bytes]:
     parts, size = [], 0
-    for piece in pieces:
+    for piece in _pieces(answer, budget):
         size += len(piece)
         if size > budget.limits.answer_bytes:
             raise budget.limits.refusal("answer_bytes")
@@ -36,31 +33,37 @@ def within_limit(pieces: Iterable[bytes], budget: Budget) -> list[bytes]:
     return parts
 
 
-def _pieces(value: object, budget: Budget) -> Iterator[bytes]:
-    if isinstance(value, dict) and 0 < len(value) <= _ITEMS_AT_ONCE:
+def _is_small(value: object) -> bool:
+    if isinstance(value, dict):
+        return len(value) <= _ITEMS_AT_ONCE and all(map(_is_small, value.values()))
+    if isinstance(value, list):
+        return len(value) <= _ITEMS_AT_ONCE
+    if isinstance(value, np.ndarray):
+        return value.size <= _CELLS_AT_ONCE
+    return not isinstance(value, str) or len(value) <= _CELLS_AT_ONCE
+
+
+def _pieces(value: object, budget: Budget, before: bytes = b"") -> Iterator[bytes]:
+    """Each piece is a copy, because what orjson returns keeps kilobytes of spare room."""
+    if _is_small(value):
+        yield before + to_json(value, budget)
+    elif isinstance(value, dict) and len(value) <= _ITEMS_AT_ONCE:
         for index, (key, item) in enumerate(value.items()):
-            yield (b"," if index else b"{") + to_json(key, budget) + b":"
-            yield from _pieces(item, budget)
+            yield from _pieces(item, budget, (b"," if index else before + b"{") + to_json(key, budget) + b":")
         yield b"}"
-    elif isinstance(value, dict | list | np.ndarray) and len(value) > _ITEMS_AT_ONCE:
+    else:
         for index, section in enumerate(_sections(value)):
             text = to_json(section, budget)
-            yield b"," + text[1:-1] if index else text[:-1]
+            yield (before + text[:1] if index == 0 else b"" if isinstance(value, str) else b",") + text[1:-1]
         yield text[-1:]
-    elif isinstance(value, str) and len(value) > _CELLS_AT_ONCE:  # orjson reserves eight times its length
-        yield b'"'
-        for first in range(0, len(value), _CELLS_AT_ONCE):
-            yield to_json(value[first : first + _CELLS_AT_ONCE], budget)[1:-1]
-        yield b'"'
-    else:
-        yield to_json(value, budget)
 
 
-def _sections(value: dict[str, object] | list[object] | np.ndarray) -> Iterator[object]:
+def _sections(value: Any) -> Iterator[object]:
     if isinstance(value, dict):
         items = iter(value.items())
         return iter(lambda: dict(islice(items, _ITEMS_AT_ONCE)), {})
-    step = _CELLS_AT_ONCE if isinstance(value, np.ndarray) and value.ndim == 1 else _ITEMS_AT_ONCE
+    has_cells = isinstance(value, str) or getattr(value, "ndim", None) == 1
+    step = _CELLS_AT_ONCE if has_cells else _ITEMS_AT_ONCE
     return (value[first : first + step] for first in range(0, len(value), step))
 
 

@@ -19,7 +19,7 @@ from oddsmith.limits import MIB, Limits
 from oddsmith.server.helper import Death, run_in_helper
 from oddsmith.server.spool import Spool
 
-_LIGHT_SECONDS, _LIGHT_BYTES = 0.006, 4 * MIB
+_LIGHT_SECONDS, _LIGHT_BYTES = 0.008, 4 * MIB
 _QUICK_SECONDS, _QUICK_BYTES = 0.25, 24 * MIB
 _QUICK_QUEUE_FACTOR = 4
 # Behind the estimates stand a timer and a memory limit, a little further out.
