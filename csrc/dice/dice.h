@@ -1,1 +1,43 @@
-/* The dice kernels. Include oddsmith.h, not this file. */
+/* The dice kernels. Include oddsmith.h, not this file.
+ *
+ * A distribution is an array of probabilities on consecutive integers. Apart from odds_fair_sum, these
+ * kernels add and multiply non-negative terms only, which is what keeps a far tail's relative accuracy. */
+
+/* The sum of `dice` fair dice: dice * (sides - 1) + 1 probabilities, in time linear in their number.
+ * `log10_pmf` may be NULL; it holds far below the range of a double. Needs dice >= 1 and sides >= 2. */
+void odds_fair_sum(odds_path path, int64_t dice, int64_t sides, double *pmf, double *log10_pmf);
+
+/* The sum of two independent variables: a_size + b_size - 1 entries. Neither input may sum to more than
+ * about 1. Passing the same array twice halves the work. */
+odds_status odds_convolve(odds_path path, const double *a, size_t a_size, const double *b, size_t b_size,
+                          double *sum);
+
+/* The convolution with one fair die, in linear time: size + sides - 1 entries. */
+void odds_add_fair_die(const double *pmf, size_t size, size_t sides, double *sum);
+
+/* Entry k becomes the sum of pmf[0..k], or with `from_top` of pmf[k..]. No entry exceeds 1. */
+void odds_running_sum(const double *pmf, size_t size, int from_top, double *sums);
+
+typedef struct {
+    size_t median, mode; /* indices */
+} odds_centre;
+
+/* The first entry whose running sum reaches 1/2, and the first largest, each within a relative `tie`. */
+odds_centre odds_find_centre(const double *pmf, size_t size, double tie);
+
+/* A die for the keep kernels, with its faces in order of rank: those that are kept first come first. */
+typedef struct {
+    size_t faces;
+    const double *chances;
+    const int64_t *scores; /* what a kept face adds to the total: from 0 to top_score */
+    int64_t top_score;
+} odds_ranked_die;
+
+/* Roll `dice` dice, pass over the first `skip` by rank, and total the next `keep` (at least 1).
+ * Writes keep * top_score + 1 probabilities. Time: faces * top_score * (skip + keep)^2 * keep. */
+odds_status odds_keep_window(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t skip,
+                             int64_t keep, double *pmf);
+
+/* The same with nothing skipped. Time: faces * top_score^2 * keep^2, the lesser when many are kept. */
+odds_status odds_keep_first(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t keep,
+                            double *pmf);

@@ -22,17 +22,47 @@ __version__ = "1.0.0"
 __all__ = [
     "AmbiguousExpression",
     "Budget",
+    "Distribution",
     "InvalidExpression",
     "InvalidParameter",
     "Limits",
     "OddsmithError",
     "TooExpensive",
+    "bankroll",
+    "chain",
+    "chance",
+    "death_roll",
+    "death_roll_table",
+    "distribution",
+    "reroll_game",
+    "ruin",
+    "ruin_table",
 ]
 
 # The maths is imported on first use, so that the client and the command line load only what they need.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "Distribution": "oddsmith.dice.distribution",
+    "distribution": "oddsmith.dice.distribution",
+    "chance": "oddsmith.dice.chance",
+    "ruin": "oddsmith.games.wagers.ruin",
+    "ruin_table": "oddsmith.games.wagers.ruin_table",
+    "bankroll": "oddsmith.games.wagers.bankroll",
+    "death_roll": "oddsmith.games.wagers.death_roll",
+    "death_roll_table": "oddsmith.games.wagers.death_roll",
+    "chain": "oddsmith.games.chains.question",
+    "reroll_game": "oddsmith.games.reroll",
+}
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from oddsmith.dice.chance import chance
+    from oddsmith.dice.distribution import Distribution, distribution
+    from oddsmith.games.chains.question import chain
+    from oddsmith.games.reroll import reroll_game
+    from oddsmith.games.wagers.bankroll import bankroll
+    from oddsmith.games.wagers.death_roll import death_roll, death_roll_table
+    from oddsmith.games.wagers.ruin import ruin
+    from oddsmith.games.wagers.ruin_table import ruin_table
+else:
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

@@ -12,7 +12,7 @@ _COLUMNS = ("pmf", "at_most", "at_least", "log10_pmf")
 DICE = Question(
     "/v1/dice",
     "The distribution of a dice expression.",
-    "oddsmith.dice.answers:describe",
+    "oddsmith.dice.distribution:describe",
     (
         Parameter("expr", kinds.EXPRESSION, "The dice to roll, such as 3d6 or 4d6kh3+2.", required=True),
         DIALECT,

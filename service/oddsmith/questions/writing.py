@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import orjson
 
 from oddsmith.budget import Budget
+from oddsmith.errors import InvalidParameter
 from oddsmith.exact import exact_text
 from oddsmith.questions.declaration import Question
 
@@ -49,22 +51,26 @@ def to_json(answer: object, budget: Budget) -> bytes:
 
 
 def to_csv(question: Question, answer: dict[str, Any], budget: Budget) -> bytes:
+    return b"".join(csv_parts(question, answer, budget))
+
+
+def csv_parts(question: Question, answer: dict[str, Any], budget: Budget) -> Iterator[bytes]:
     """The answer's columns under a header row; as fractions, if the answer has an exact part."""
     names = [name for name in question.columns if name in answer]
     exact = answer.get("exact") or {}
     columns = [answer[name] if exact.get(name) is None else exact[name] for name in names]
-    parts = [",".join(names).encode() + b"\r\n"]
-    size = len(parts[0])
-    for part in _csv_rows(columns, budget):
+    if not names:
+        raise InvalidParameter("format=csv needs columns to write. Ask for some, or for JSON.", "format")
+    size = 0
+    for part in chain([",".join(names).encode() + b"\r\n"], _csv_rows(columns, budget)):
         size += len(part)
         budget.limits.require("answer_bytes", size)
-        parts.append(part)
-    return b"".join(parts)
+        yield part
 
 
 def _csv_rows(columns: list[Any], budget: Budget) -> Iterator[bytes]:
     # Every cell is a number or a fraction, so nothing needs quoting.
-    for first in range(0, len(columns[0]) if columns else 0, _CSV_ROWS_AT_ONCE):
+    for first in range(0, len(columns[0]), _CSV_ROWS_AT_ONCE):
         slices = [column[first : first + _CSV_ROWS_AT_ONCE] for column in columns]
         budget.charge(8e-8 * len(slices) * len(slices[0]))
         cells = [

@@ -1,0 +1,110 @@
+/* The total of any window of ranks: highest, lowest or middle dice.
+ *
+ * Go through the faces in order of rank. The dice not yet placed are independent, and each shows the present
+ * face or a later one, so the number that show it is binomial. The state is how many dice are placed, with
+ * the distribution of what the kept ones among them total. A roll is finished once the window is full. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "dice/binomial.h"
+#include "oddsmith.h"
+#include "vector_paths.h"
+
+typedef struct {
+    int64_t dice, skip, end;
+    int64_t low, high; /* the range of the scores seen so far */
+    double **totals;   /* by dice placed, from 0 to end; the last is the answer */
+    double *hits;      /* hits[c]: the chance that c of the unplaced dice show the present face */
+} sweep;
+
+static int64_t kept_among(const sweep *state, int64_t placed) {
+    return placed > state->skip ? placed - state->skip : 0;
+}
+
+IN_EACH_PATH void add_scaled(double *restrict to, const double *restrict from, int64_t size, double factor) {
+    for (int64_t i = 0; factor > 0 && i < size; i++)
+        to[i] += factor * from[i];
+}
+
+IN_EACH_PATH void place_face(const sweep *state, trial each, int64_t score, int64_t first_placed) {
+    const double hit = wide_value(each.hit), miss = wide_value(each.miss);
+    double *hits = state->hits;
+    double beyond = binomial_head(each, state->dice - first_placed, state->end, hits);
+    /* Fullest state first, so that nothing moved by this face is moved again. */
+    for (int64_t placed = first_placed;; placed--) {
+        const int64_t kept = kept_among(state, placed), wanted = state->end - placed;
+        const int64_t start = kept * state->low, size = kept * (state->high - state->low) + 1;
+        double *from = state->totals[placed] + start;
+        double enough = beyond;
+        for (int64_t count = wanted; count < state->end; count++)
+            enough += hits[count];
+        for (int64_t count = 1; count <= wanted; count++) {
+            const int64_t gain = (kept_among(state, placed + count) - kept) * score;
+            add_scaled(state->totals[placed + count] + start + gain, from, size,
+                       count < wanted ? hits[count] : enough);
+        }
+        for (int64_t i = 0; i < size; i++)
+            from[i] *= hits[0];
+        if (placed == 0)
+            break;
+        /* One more unplaced die: a step of Pascal's triangle. */
+        beyond += hit * hits[state->end - 1];
+        for (int64_t count = state->end - 1; count > 0; count--)
+            hits[count] = miss * hits[count] + hit * hits[count - 1];
+        hits[0] *= miss;
+    }
+}
+
+IN_EACH_PATH void place_all(sweep *state, const odds_ranked_die *die, const double *from_here_on) {
+    state->low = state->high = die->scores[0];
+    for (size_t face = 0; face < die->faces && from_here_on[face] > 0; face++) {
+        const int64_t score = die->scores[face];
+        const trial each = trial_with_odds(die->chances[face], from_here_on[face + 1]);
+        /* Before the first face, no die is placed. */
+        place_face(state, each, score, face == 0 ? 0 : state->end - 1);
+        state->low = score < state->low ? score : state->low;
+        state->high = score > state->high ? score : state->high;
+    }
+}
+
+#ifdef FOR_AVX2
+FOR_AVX2 static void place_all_avx2(sweep *state, const odds_ranked_die *die, const double *from_here_on) {
+    place_all(state, die, from_here_on);
+}
+#endif
+
+static void place_all_on(odds_path path, sweep *state, const odds_ranked_die *die,
+                         const double *from_here_on) {
+#ifdef FOR_AVX2
+    if (path != ODDS_PORTABLE) {
+        place_all_avx2(state, die, from_here_on);
+        return;
+    }
+#endif
+    (void)path;
+    place_all(state, die, from_here_on);
+}
+
+odds_status odds_keep_window(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t skip,
+                             int64_t keep, double *pmf) {
+    sweep state = {.dice = dice, .skip = skip, .end = skip + keep};
+    const size_t states = (size_t)state.end,
+                 total_entries = states + (size_t)(keep * (keep - 1) / 2 * die->top_score);
+    double *memory = calloc(die->faces + 1 + states + total_entries, sizeof(double));
+    state.totals = malloc((states + 1) * sizeof(double *));
+    const int ready = memory && state.totals;
+    if (ready) {
+        odds_running_sum(die->chances, die->faces, 1, memory);
+        state.hits = memory + die->faces + 1;
+        state.totals[0] = state.hits + states;
+        for (int64_t placed = 1; placed < state.end; placed++)
+            state.totals[placed] =
+                state.totals[placed - 1] + kept_among(&state, placed - 1) * die->top_score + 1;
+        state.totals[states] = memset(pmf, 0, (size_t)(keep * die->top_score + 1) * sizeof(double));
+        state.totals[0][0] = 1;
+        place_all_on(path, &state, die, memory);
+    }
+    free(memory);
+    free(state.totals);
+    return ready ? ODDS_OK : ODDS_NO_MEMORY;
+}

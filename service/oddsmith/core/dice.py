@@ -1,0 +1,71 @@
+"""The dice kernels. A distribution is an array of probabilities on consecutive integers."""
+
+import numpy as np
+
+from oddsmith.core.native import BEST_PATH, Floats, Integers, check, doubles, ffi, integers, lib
+
+
+def fair_sum(dice: int, sides: int, path: int = BEST_PATH) -> Floats:
+    """The sum of at least one fair die with at least two sides."""
+    pmf = np.empty(dice * (sides - 1) + 1)
+    lib.odds_fair_sum(path, dice, sides, doubles(pmf), ffi.NULL)
+    return pmf
+
+
+def fair_sum_log10(dice: int, sides: int) -> Floats:
+    """The logarithms of `fair_sum`, which hold where the probabilities underflow."""
+    pmf, logs = np.empty((2, dice * (sides - 1) + 1))
+    lib.odds_fair_sum(BEST_PATH, dice, sides, doubles(pmf), doubles(logs))
+    return logs
+
+
+def convolve(a: Floats, b: Floats, path: int = BEST_PATH) -> Floats:
+    """The sum of two independent variables. Neither input may add up to more than 1."""
+    total = np.empty(len(a) + len(b) - 1)
+    a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
+    check(lib.odds_convolve(path, doubles(a), len(a), doubles(b), len(b), doubles(total)))
+    return total
+
+
+def add_fair_die(pmf: Floats, sides: int) -> Floats:
+    total = np.empty(len(pmf) + sides - 1)
+    lib.odds_add_fair_die(doubles(np.ascontiguousarray(pmf)), len(pmf), sides, doubles(total))
+    return total
+
+
+def running_sum(pmf: Floats, from_top: bool = False) -> Floats:
+    sums = np.empty(len(pmf))
+    lib.odds_running_sum(doubles(np.ascontiguousarray(pmf)), len(pmf), from_top, doubles(sums))
+    return sums
+
+
+def median_and_mode(pmf: Floats, tie: float) -> tuple[int, int]:
+    """Their indices, taking values within a relative `tie` as equal."""
+    centre = lib.odds_find_centre(doubles(np.ascontiguousarray(pmf)), len(pmf), tie)
+    return centre.median, centre.mode
+
+
+def keep_window(
+    chances: Floats, scores: Integers, dice: int, skip: int, keep: int, path: int = BEST_PATH
+) -> Floats:
+    """The total score of `keep` dice after the first `skip`. Faces come by rank; scores start at 0."""
+    die = _RankedDie(chances, scores, keep)
+    check(lib.odds_keep_window(path, die.pointer, dice, skip, keep, doubles(die.totals)))
+    return die.totals
+
+
+def keep_first(chances: Floats, scores: Integers, dice: int, keep: int, path: int = BEST_PATH) -> Floats:
+    """As `keep_window` with nothing skipped, by a method that is quicker when many dice are kept."""
+    die = _RankedDie(chances, scores, keep)
+    check(lib.odds_keep_first(path, die.pointer, dice, keep, doubles(die.totals)))
+    return die.totals
+
+
+class _RankedDie:
+    """Keeps the arrays alive for as long as the C struct points at them."""
+
+    def __init__(self, chances: Floats, scores: Integers, keep: int) -> None:
+        top_score = int(scores.max())
+        self._arrays = doubles(np.ascontiguousarray(chances)), integers(np.ascontiguousarray(scores))
+        self.pointer = ffi.new("odds_ranked_die *", (len(chances), *self._arrays, top_score))
+        self.totals = np.empty(keep * top_score + 1)

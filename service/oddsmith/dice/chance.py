@@ -1,0 +1,102 @@
+"""The probability that a condition on dice holds."""
+
+from math import log, log1p, log10
+from typing import Any, NotRequired, TypedDict
+
+from oddsmith.budget import Budget
+from oddsmith.dice import logarithms, operations
+from oddsmith.dice.bounds import Reach
+from oddsmith.dice.canonical import canonical
+from oddsmith.dice.chances import Chances
+from oddsmith.dice.dialects import dialect_named
+from oddsmith.dice.evaluator import Evaluator
+from oddsmith.dice.expression import (
+    SMALLEST_PROMISED,
+    Blame,
+    Evaluated,
+    digits_for,
+    evaluate,
+    parse,
+    read_depth,
+)
+from oddsmith.dice.single_dice import Cut
+from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Point, Sum, is_condition
+from oddsmith.dice.systems import FloatSystem
+from oddsmith.errors import InvalidExpression, Notice
+from oddsmith.values import NumberLike, read_boolean, read_expression
+
+
+class ChanceAnswer(TypedDict):
+    expr: str
+    probability: float
+    complement: float
+    one_in: float | None
+    log10: float | None
+    exact: NotRequired[dict[str, Any]]
+    warnings: list[Notice]
+
+
+def chance(
+    expr: str,
+    *,
+    dialect: str | None = None,
+    depth: NumberLike | None = None,
+    exact: bool = False,
+    budget: Budget | None = None,
+) -> ChanceAnswer:
+    """The probability of a condition, such as "3d6>=11" or "9d4>6d6"."""
+    budget = budget or Budget()
+    with Blame("expr", budget):
+        text = read_expression(expr, "expr")
+        tree, notices = parse(text, budget, dialect_named(dialect), in_condition=True)
+        if not is_condition(tree):
+            raise InvalidExpression(
+                "This is a number, not a condition. Compare it with something, as in 3d6>=11, or ask /v1/dice"
+                " for its distribution.",
+                position=len(text.rstrip()),
+            )
+        evaluated = evaluate(tree, FloatSystem(budget), read_depth(depth), _digits_needed)
+        complement, probability = _false_and_true(evaluated.chances)
+        logarithm = _logarithm(tree, evaluated, notices, budget)
+        answer: ChanceAnswer = {
+            "expr": canonical(tree, in_condition=True),
+            "probability": probability,
+            "complement": complement,
+            "one_in": 1 / probability if probability >= SMALLEST_PROMISED else None,
+            "log10": logarithm,
+            "warnings": notices,
+        }
+        if read_boolean(exact, "exact"):
+            from oddsmith.dice.exact_answers import exact_chance  # FLINT is slow to import
+
+            answer["exact"] = exact_chance(tree, evaluated, notices, budget)
+    return answer
+
+
+def _false_and_true(truth: Chances) -> tuple[float, float]:
+    if len(truth) == 1:
+        return (0.0, 1.0) if truth.at(0) else (1.0, 0.0)
+    false, true = truth.weights.tolist()
+    return false / (false + true), true / (false + true)
+
+
+def _digits_needed(truth: Chances, _: Reach) -> int:
+    return digits_for(min(_false_and_true(truth)))
+
+
+def _logarithm(tree: Node, evaluated: Evaluated, notices: list[Notice], budget: Budget) -> float | None:
+    complement, probability = _false_and_true(evaluated.chances)
+    if probability >= SMALLEST_PROMISED:
+        return log1p(-complement) / log(10) + 0.0 if complement < 0.5 else log10(probability)
+    if evaluated.chances.at(-1) == 0 and evaluated.reach is None:
+        return None  # it is impossible
+    found = None
+    if isinstance(tree, Apply) and tree.function in COMPARISONS and not evaluated.cut.followed:
+        system, depth = FloatSystem(budget), evaluated.cut.depth
+        margin = Sum(0, [(1, tree.arguments[0]), (-1, tree.arguments[1])])
+        margins = Evaluator(system, Cut(depth)).chances(margin)
+        event = operations.meets(margins.outcomes, Point(tree.function, 0))
+        found = logarithms.log10_of_event(margin, margins, event, system, depth)
+    if found is None:
+        notices.append(logarithms.UNDERFLOW)
+    return found

@@ -1,0 +1,187 @@
+"""The range of a pool's total, and the part of it that a cut explosion can affect. See `bounds`."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple
+
+from oddsmith.dice import spans
+from oddsmith.dice.single_dice import Cut, Followed
+from oddsmith.dice.spans import Span, hull, span_of
+from oddsmith.dice.syntax import Clamp, Count, Explode, Filter, Keep, Modifier, Point, Pool, Reroll
+from oddsmith.errors import InvalidExpression
+
+_ZERO = Span(0, 0)
+_MOST_PARTS = 12
+
+
+class PoolReach(NamedTuple):
+    total: Span
+    doubt: Span | None
+    size: Span
+    faces: Span
+    has_cut: bool
+
+
+class _Part(NamedTuple):
+    """Some of a pool's dice: how many there may be, and what each may show."""
+
+    size: Span
+    faces: Span
+
+
+def pool_reach(pool: Pool, given: Sequence[Span], cut: Cut) -> PoolReach:
+    """`given` holds the spans of the pool's children, in order."""
+    count = Span(1, 1) if pool.count is None else Span(max(given[0].low, 0), max(given[0].high, 0))
+    if pool.members:
+        parts = [_Part(count, member) for member in given[-len(pool.members) :]]
+    elif pool.sides:
+        parts = [_Part(count, Span(1, max(given[1].high, 1)))]
+    else:
+        parts = [_Part(count, span_of([end for low, high, _ in pool.faces for end in (low, high)]))]
+    fresh = _faces(parts)
+    _check_top_face(pool, fresh)
+    # Each of `cut_rolls` describes the pool, true or computed, given that one of its explosions was cut.
+    cut_rolls: list[list[_Part]] = []
+    for index, modifier in enumerate(pool.modifiers):
+        cut_rolls = [_after(modifier, each, fresh, cut) for each in cut_rolls]
+        followed = cut.followed.get(modifier, []) if isinstance(modifier, Explode) else []
+        if isinstance(modifier, Explode) and followed and not _hides_cut(modifier, followed, pool, index):
+            cut_rolls.append(_after_cut(modifier, parts, fresh, cut))
+        parts = _after(modifier, parts, fresh, cut)
+    doubts = [_total(each, pool.counting, fresh) for each in cut_rolls]
+    doubt = hull([each for each in doubts if each.low != each.high])
+    has_cut = any(modifier in cut.followed for modifier in pool.modifiers)
+    return PoolReach(_total(parts, pool.counting, fresh), doubt, _size(parts), _faces(parts), has_cut)
+
+
+def _check_top_face(pool: Pool, fresh: Span) -> None:
+    needing = [each.position for each in pool.modifiers if isinstance(each, Explode) and each.point is None]
+    needing += [pool.counting.position] if pool.counting and pool.counting.success is None else []
+    if needing and pool.members and not fresh.is_finite:
+        raise InvalidExpression(
+            "These members have no top face. Give a test, such as >=6.", position=needing[0]
+        )
+
+
+def _hides_cut(explode: Explode, followed: list[Followed], pool: Pool, index: int) -> bool:
+    """Whether more of the same exploding face can make no difference to what comes next."""
+    if explode.style == "compound":
+        return False
+    hits = span_of([end for each in followed for end in each.hits])
+    following = pool.modifiers[index + 1] if index + 1 < len(pool.modifiers) else None
+    if isinstance(following, Keep) and not following.drop:
+        return hits.low == hits.high and following.amount <= min(each.least_hits for each in followed)
+    counting = pool.counting
+    if following is None and counting and counting.success:
+        return all(_meets(hits, point) == _ZERO for point in (counting.success, counting.failure) if point)
+    return False
+
+
+def _after(modifier: Modifier, parts: list[_Part], fresh: Span, cut: Cut) -> list[_Part]:
+    if len(parts) > _MOST_PARTS:
+        parts = [_Part(_size(parts), _faces(parts))]
+    match modifier:
+        case Clamp(function=function, bound=bound):
+            return [_Part(size, spans.binary(function, faces, Span(bound, bound))) for size, faces in parts]
+        case Reroll(points=points):
+            return [
+                _Part(
+                    size,
+                    span_of([*faces, *fresh]) if any(_meets(faces, each).high for each in points) else faces,
+                )
+                for size, faces in parts
+            ]
+        case Filter(point=point, drop=drop):
+            staying = [
+                spans.unary("not", _meets(faces, point)) if drop else _meets(faces, point)
+                for _, faces in parts
+            ]
+            return [
+                _Part(
+                    spans.binary("*", size, stays),
+                    spans.narrowed(faces, point.comparison, _at(point), not drop),
+                )
+                for (size, faces), stays in zip(parts, staying, strict=True)
+            ]
+        case Keep():
+            return _kept(modifier, parts)
+    extra = _extra_dice(modifier, fresh, cut, is_cut=False)
+    if modifier.style == "compound":
+        return [_Part(size, spans.binary("+", faces, _sum(extra))) for size, faces in parts]
+    return parts + [_Part(spans.binary("*", _size(parts), size), faces) for size, faces in extra]
+
+
+def _extra_dice(explode: Explode, fresh: Span, cut: Cut, is_cut: bool) -> list[_Part]:
+    """The dice that one die can add."""
+    followed = cut.followed.get(explode)
+    if not followed:
+        return [_Part(Span(0, 1), span_of([fresh.low - (explode.style == "penetrate"), fresh.high]))]
+    hits = span_of([end for each in followed for end in each.hits])
+    misses = span_of([end for each in followed for end in each.misses])
+    if not fresh.is_finite:  # the faces themselves were cut
+        hits, misses = (Span(min(each.low, fresh.low), fresh.high) for each in (hits, misses))
+    least = min(each.least_hits for each in followed) if is_cut else 0
+    return [_Part(Span(least, inf), hits), _Part(Span(0, 1), misses)]
+
+
+def _after_cut(explode: Explode, parts: list[_Part], fresh: Span, cut: Cut) -> list[_Part]:
+    """The pool after an explosion, one of whose chains was cut."""
+    usual, long_chain = _after(explode, parts, fresh, cut), _extra_dice(explode, fresh, cut, is_cut=True)
+    if explode.style != "compound":
+        return usual + long_chain[:1]
+    others = Span(max(_size(parts).low - 1, 0), max(_size(parts).high - 1, 0))
+    return [
+        _Part(others, _faces(usual)),
+        _Part(Span(1, 1), spans.binary("+", _faces(parts), _sum(long_chain))),
+    ]
+
+
+def _kept(keep: Keep, parts: list[_Part]) -> list[_Part]:
+    size, faces, amount = _size(parts), _faces(parts), Span(keep.amount, keep.amount)
+    kept = (
+        spans.binary("max", spans.binary("-", size, amount), _ZERO)
+        if keep.drop
+        else spans.binary("min", size, amount)
+    )
+    # Dice that are surely in the pool vouch for as many of its highest: those are at least as high.
+    sure = max(parts, key=lambda part: (part.size.low > 0, part.faces.low))
+    if keep.highest == keep.drop or not sure.size.low:
+        return [_Part(kept, faces)]
+    vouched = min(sure.size.low, kept.low)
+    rest = Span(kept.low - vouched, kept.high - vouched)
+    return [_Part(Span(vouched, vouched), Span(sure.faces.low, faces.high)), _Part(rest, faces)]
+
+
+def _total(parts: list[_Part], counting: Count | None, fresh: Span) -> Span:
+    return _sum([_Part(size, _score(faces, counting, fresh)) for size, faces in parts] if counting else parts)
+
+
+def _score(faces: Span, counting: Count, fresh: Span) -> Span:
+    if counting.success:
+        success = _meets(faces, counting.success)
+    else:  # dice of several sizes have several top faces
+        success = Span(int(faces.high <= fresh.low if counting.from_bottom else faces.low >= fresh.high), 1)
+    return spans.binary("-", success, _meets(faces, counting.failure)) if counting.failure else success
+
+
+def _at(point: Point) -> Span:
+    return Span(point.value, point.value)
+
+
+def _meets(faces: Span, point: Point) -> Span:
+    return spans.binary(point.comparison, faces, _at(point))
+
+
+def _sum(parts: list[_Part]) -> Span:
+    total = _ZERO
+    for size, faces in parts:
+        total = spans.binary("+", total, spans.binary("*", size, faces))
+    return total
+
+
+def _size(parts: list[_Part]) -> Span:
+    return _sum([_Part(size, Span(1, 1)) for size, _ in parts])
+
+
+def _faces(parts: list[_Part]) -> Span:
+    return span_of([end for _, faces in parts for end in faces])

@@ -1,0 +1,143 @@
+"""The total, or other features, of a pool whose dice are known. Picks the quickest method that applies."""
+
+from collections.abc import Collection, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from oddsmith.dice.chances import Chances, certain, from_rows
+from oddsmith.dice.columns import Column
+from oddsmith.dice.hands import Hands, modified, window
+from oddsmith.dice.rows import Rows
+from oddsmith.dice.single_dice import Die, SingleDice
+from oddsmith.dice.sums import added, fills_grid, grid_of, on_grid, reachable_by, repeated, tidy
+from oddsmith.dice.sweep import sweep
+from oddsmith.dice.syntax import FACES, TOTAL, Clamp, Count, Feature, Filter, Keep, Modifier, Pool, Rational
+from oddsmith.errors import InvalidExpression
+
+# Each kind of die in a pool as it is first picked up, and how many there are.
+Handful: TypeAlias = list[tuple[Chances, int]]
+
+_MOST_DICE = 10**15
+
+
+def total(handful: Handful, pool: Pool, single: SingleDice) -> Chances:
+    system = single.system
+    before, keeps, after = _around_last_keeps(pool.modifiers)
+    if not keeps:
+        result = certain(0, system)
+        for fresh, count in handful:
+            one = single.contribution(Die(fresh, fresh), before, pool.counting)
+            is_open = pool.counting is None and single.cut.is_open_above(pool.modifiers)
+            result = added(result, repeated(one, count, system, trim=is_open), system)
+        return result
+    hands = _hands(handful, before, single)
+    if hands.counts.shape == (1, 1) and all(isinstance(modifier, Clamp | Filter) for modifier in after):
+        skip, keep = (int(each[0]) for each in window(keeps, hands.counts[0]))
+        worths = _worths(hands.kinds[0], after, pool.counting, single)
+        if found := _by_kernel(hands.kinds[0].shows, worths, int(hands.counts[0, 0]), skip, keep, single):
+            return found
+    return from_rows(_swept(hands, keeps, after, pool.counting, [TOTAL], single), system)
+
+
+def features(handful: Handful, pool: Pool, wanted: Collection[Feature], single: SingleDice) -> Rows:
+    """The joint distribution of several features of one roll."""
+    if set(wanted) == {TOTAL}:
+        return total(handful, pool, single).rows(TOTAL)
+    before, keeps, after = _around_last_keeps(pool.modifiers)
+    hands = _hands(handful, [*before, *keeps, *after] if after else before, single)
+    if Feature("straight") in wanted and any(die.shows.outcomes.below is not None for die in hands.kinds):
+        raise InvalidExpression("straight needs dice whose faces are whole numbers.", position=pool.position)
+    return _swept(hands, [] if after else keeps, [], pool.counting, wanted, single)
+
+
+def _around_last_keeps(modifiers: Sequence[Modifier]) -> tuple[list[Modifier], list[Keep], list[Modifier]]:
+    """What comes before the last run of keeps and drops, the run, and what comes after it."""
+    before: list[Modifier] = []
+    keeps: list[Keep] = []
+    after: list[Modifier] = []
+    for modifier in modifiers:
+        if isinstance(modifier, Keep):
+            if any(not isinstance(each, Clamp) for each in after):
+                before, keeps = [*before, *keeps], []
+            # A clamp leaves dice in the same order, so it can go before the keeps that it follows.
+            before, keeps, after = [*before, *after], [*keeps, modifier], []
+        else:
+            (after if keeps else before).append(modifier)
+    return before, keeps, after
+
+
+def _hands(handful: Handful, modifiers: Sequence[Modifier], single: SingleDice) -> Hands:
+    counts = [count for _, count in handful]
+    if sum(counts) > _MOST_DICE:
+        single.system.budget.refuse("cpu_seconds")
+    hands = Hands(
+        [Die(fresh, fresh) for fresh, _ in handful], np.array([counts], np.int64), single.system.weights([1])
+    )
+    keeps: list[Keep] = []
+    for modifier in modifiers:
+        if isinstance(modifier, Keep):
+            keeps.append(modifier)
+        else:
+            hands, keeps = modified(_kept(hands, keeps, single), modifier, single), []
+    return _kept(hands, keeps, single)
+
+
+def _kept(hands: Hands, keeps: list[Keep], single: SingleDice) -> Hands:
+    """Kept dice are no longer independent, so each sorted roll of them becomes a hand of settled dice."""
+    if not keeps:
+        return hands
+    rolls = _swept(hands, keeps, [], None, [FACES], single)
+    shown = sorted(rolls.columns.keys() - {FACES}, key=lambda feature: feature.arguments[::-1])
+    kinds = [Die(certain(face, single.system), hands.kinds[kind].fresh) for _, (face, kind) in shown]
+    counts = np.array([rolls[feature].above for feature in shown], np.int64).reshape(-1, len(rolls)).T
+    return Hands(kinds, counts, rolls.weights)
+
+
+def _swept(
+    hands: Hands,
+    keeps: list[Keep],
+    after: list[Modifier],
+    counting: Count | None,
+    wanted: Collection[Feature],
+    single: SingleDice,
+) -> Rows:
+    def worth(die: Die, face: Rational) -> Chances:
+        return single.contribution(Die(certain(face, single.system), die.fresh), after, counting)
+
+    return sweep(hands, keeps, wanted, worth, single.system)
+
+
+def _worths(die: Die, after: list[Modifier], counting: Count | None, single: SingleDice) -> Column:
+    """What each face adds to the total when it is kept, where only clamps and filters come after."""
+    faces, stays = die.shows.outcomes, True
+    for modifier in after:
+        if isinstance(modifier, Clamp):
+            faces = single.clamped(faces, modifier)
+        elif isinstance(modifier, Filter):
+            stays &= single.meets(faces, modifier.point) != modifier.drop
+    worths = single.scores(faces, die.fresh, counting) if counting else faces
+    return (
+        worths if stays is True else Column.reduced(worths.above * stays, worths.denominators(), worths.bound)
+    )
+
+
+def _by_kernel(
+    shows: Chances, worths: Column, dice: int, skip: int, keep: int, single: SingleDice
+) -> Chances | None:
+    """The total of a window of like dice; None if their worths are too scattered for the kernels."""
+    system = single.system
+    if keep == 0:
+        return certain(0, system)
+    grid = grid_of(worths, system)
+    if grid is None or not fills_grid(grid, keep):
+        return None
+    places = np.unique(grid.places)
+    system.budget.limits.require("outcomes", keep * (len(places) - 1) + 1)
+    # The kernels' work grows with the dice that are passed over, so start from the nearer end.
+    below = dice - skip - keep
+    order = slice(None, None, -1 if skip <= below else 1)
+    weights = system.keep(shows.weights[order], grid.places[order], dice, min(skip, below), keep)
+    # Any faces can be the kept ones, since the dropped dice can tie with them.
+    possible = reachable_by(places, keep, len(weights), system)
+    return on_grid(tidy(grid.origin * keep), grid.step, possible, weights, system)
