@@ -22,9 +22,8 @@ def death_roll_lengths(start: int, lose_on: int, needed: int) -> Floats:
 def death_roll_columns(
     first: int, rows: int, players: int, lose_on: int, path: int = BEST_PATH
 ) -> tuple[Integers, Floats, Floats, Floats, Floats]:
-    """start, win, lose, edge and mean_length. The edge is empty unless there are two players."""
-    start = np.empty(rows, np.int64)
-    win, lose, edge, mean = np.empty(rows), np.empty(rows), np.empty(rows * (players == 2)), np.empty(rows)
+    """start, win, lose, edge and mean_length. The edge is not filled in unless there are two players."""
+    start, (win, lose, edge, mean) = _new_columns(4, rows)
     lost = min(max(lose_on - first, 0), rows)  # the starts below lose_on, from which the first roll loses
     start[:lost] = np.arange(first, first + lost)
     win[:lost], lose[:lost], edge[:lost], mean[:lost] = 0, 1, -1, 1
@@ -53,11 +52,17 @@ def ruin_columns(
     goal: int, rate: float, win_is_favoured: bool, pace: float, path: int = BEST_PATH
 ) -> tuple[Integers, Floats, Floats, Floats]:
     """start, win, ruin and mean_length."""
-    start = np.empty(goal + 1, np.int64)
-    win, ruin, mean = np.empty(goal + 1), np.empty(goal + 1), np.empty(goal + 1)
+    start, (win, ruin, mean) = _new_columns(3, goal + 1)
     columns = integers(start), doubles(win), doubles(ruin), doubles(mean)
     lib.odds_ruin_table(goal, rate, win_is_favoured, pace, path, *columns)
     return start, win, ruin, mean
+
+
+def _new_columns(count: int, rows: int) -> tuple[Integers, Floats]:
+    """A column of integers and some of floats. Fresh memory costs more than the kernels that fill it, and one
+    block costs far fewer page faults than several."""
+    block = np.empty((count + 1, rows))
+    return block[0].view(np.int64), block[1:]
 
 
 def follow_walk(

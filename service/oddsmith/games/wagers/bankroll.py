@@ -110,18 +110,19 @@ def _walk_bankroll(walk: Walk, risk: Fraction, goal: int | None, budget: Budget)
         return None if goal is None else (goal, 0)
     chance_in_units = _ruin_curve(walk, risk, goal is not None, budget)
 
-    @cache
     def chance(start: int) -> Any:
         return 1 if start == 0 else 0 if start == goal else chance_in_units(*_distances(walk, start, goal))
 
-    start = least_that(lambda start: chance(start) <= risk, 1, goal or LARGEST_PURSE)
+    def is_enough(start: int) -> bool:
+        # A tie counts, but not so loosely that it would take whole units off a huge bankroll.
+        tie = Fraction(1, max(round(1 / TIE), 1000 * walk.units(start)))
+        return bool(chance(start) <= risk + tie * min(risk, 1 - risk))
+
+    # The search is long where the edge is slight, so there it first makes sure of finding something.
+    is_hopeless = goal is None and walk.drift < 1e-50 and not is_enough(LARGEST_PURSE)
+    start = None if is_hopeless else least_that(is_enough, 1, goal or LARGEST_PURSE)
     if start is None:
         raise InvalidParameter("The bankroll is above 1e100. Accept more risk, or give a goal.", "risk")
-    # One less will do if it ties with the risk, unless purses are so large that this one ties more closely.
-    if start > 1 and chance(start - 1) < 2 * risk:
-        above, below = Fraction(chance(start - 1)) - risk, risk - Fraction(chance(start))
-        if above <= risk * TIE and above < below:
-            start -= 1
     return start, chance(start)
 
 

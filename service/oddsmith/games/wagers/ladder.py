@@ -77,10 +77,9 @@ class _Ring:
         reciprocal, degree = self.one, 0
         while degree < self.depth:
             more = min(degree + 1, self.depth - degree)
-            excess = self.product(reciprocal, self.landing).right_shift(self.depth + degree - more)
-            known = reciprocal.left_shift(more)
-            excess = (excess - known).truncate(more)
-            reciprocal = known + self.product(excess, reciprocal).right_shift(degree)
+            remainder = self.product(reciprocal, self.landing).truncate(self.depth)
+            lower = self.product(remainder.right_shift(self.depth - more), reciprocal).right_shift(degree)
+            reciprocal = reciprocal.left_shift(more) + lower
             degree += more
         return reciprocal
 
@@ -129,6 +128,7 @@ def _climb(walk: Walk, bits: int, discount: Fraction, below: _Ring | None, budge
         correction = ring.times(inverse, remainder - ring.landing)
         if correction.height_bits() <= spare - _fairness_bits(walk):
             return ring
+        assert correction.height_bits() <= ring.bits + 1, "no probability grows by more than 1"
         ring = _Ring(ring.landing + correction, depth, ring.bits, budget)
 
 

@@ -28,7 +28,7 @@ from oddsmith.games.wagers.rounds import (
 )
 from oddsmith.games.wagers.rounds_played import by_step, exact_by_step
 from oddsmith.games.wagers.ruin_percentiles import ruin_percentiles
-from oddsmith.games.wagers.shared import TOO_LARGE, exact_length, rational
+from oddsmith.games.wagers.shared import OVERFLOW, exact_length, rational
 from oddsmith.games.wagers.solver import exact_values_for, solve
 from oddsmith.values import NumberLike
 
@@ -126,7 +126,7 @@ def _answer(round_: Round, to_lose: Any, to_win: Any, outcome: Outcome) -> RuinA
         "ends": {"win": abs(float(outcome.win)), "ruin": abs(float(outcome.ruin))},
         "never_ends": float(outcome.never_ends),
         "length": {"mean": mean, "variance": variance, "stddev": deviation},
-        "warnings": [TOO_LARGE.copy()] if inf in lengths else [],
+        "warnings": [OVERFLOW.copy()] if inf in lengths else [],
     }
     if isinstance(round_, Diffusion):
         answer["model"] = "diffusion"
@@ -147,7 +147,7 @@ def _lengths(round_: Round, outcome: Outcome) -> list[Any]:
     moves = 1 - round_.chance(0) if isinstance(round_, Walk) else 1
     with decimals(20):
         mean = Decimal(outcome.mean)
-        variance = Decimal("Infinity" if outcome.variance is None else outcome.variance)
+        variance = Decimal(outcome.variance)
         return [float(value) for value in (mean, variance, variance.sqrt(), mean * decimal(moves))]
 
 
@@ -163,7 +163,7 @@ def _logs(walk: Walk, to_lose: int, to_win: int | None) -> tuple[float, float]:
 
 
 def _exact_answer(round_: Round, outcome: Outcome, answer: RuinAnswer, values: ExactValues) -> dict[str, Any]:
-    exact = {
+    exact: dict[str, Any] = {
         "ends": {"win": values.value(outcome.win), "ruin": values.value(outcome.ruin)},
         "never_ends": values.value(outcome.never_ends),
         "length": exact_length(outcome.mean, outcome.variance, answer["length"], values),
@@ -178,9 +178,21 @@ def _exact_answer(round_: Round, outcome: Outcome, answer: RuinAnswer, values: E
         known["decisive_rounds"] = moves
     if round_.is_even_money:
         known |= {"p": p, "q": q, "decisive_p": p / moves if moves else None}
+    if round_.is_even_money:
+        exact["log10"] = {end: _exact_log10(chance, values) for end, chance in exact["ends"].items()}
     return exact | {
         name: values.value(value) if round_.is_complete else None for name, value in known.items()
     }
+
+
+def _exact_log10(chance: Fraction | None, values: ExactValues) -> Fraction | None:
+    if not chance:
+        return None
+    places = round(log(chance.denominator, 10))
+    if chance.numerator == 1 and chance.denominator == 10**places:
+        return Fraction(-places)
+    values.leave_out("a logarithm is irrational")
+    return None
 
 
 def _simulate(

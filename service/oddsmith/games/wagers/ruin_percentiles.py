@@ -12,6 +12,7 @@ from oddsmith.games.wagers.first_passage import ended_by
 from oddsmith.games.wagers.rounds import Diffusion, Round, Walk
 from oddsmith.games.wagers.rounds_played import follow
 from oddsmith.games.wagers.shared import TIE, first_to_reach, least_that, read_levels, running_total
+from oddsmith.games.wagers.solver import ruin_chain
 from oddsmith.values import percentile_label
 
 # A simple walk is followed this far, for the sake of ties and far tails, and then the closed form takes over.
@@ -78,18 +79,20 @@ def _walk_percentiles(
         return {}
     if not walk.variance:
         return dict.fromkeys(levels, _shortest(walk, to_lose, to_win))
-    most = budget.limits.steps
     is_closed = walk.is_simple and 1 - levels[-1] >= _THINNEST_TAIL and walk.variance > 1e-30
-    if is_closed:
-        most = min(most, _ROUNDS_FOLLOWED)
-    else:
-        budget.limits.require("steps", _at_least(walk, to_lose, to_win, levels[-1], answer), "percentiles")
+    has_chain = to_win is not None and to_lose + to_win < budget.limits.states
+    most = min(budget.limits.steps, _ROUNDS_FOLLOWED) if is_closed else budget.limits.steps
+    if _at_least(walk, to_lose, to_win, levels[0 if is_closed or has_chain else -1], answer) > most:
+        most = 0
     found = _follow_to(levels, walk, to_lose, to_win, most, budget)
-    for level in levels[len(found) :]:
-        rounds = _late_round(ended_by(walk, to_lose, to_win, budget), level, most) if is_closed else None
-        if rounds is None:
+    if late := levels[len(found) :]:
+        if is_closed:
+            chance = ended_by(walk, to_lose, to_win, budget)
+            found |= {level: _late_round(chance, level, most) for level in late}
+        elif has_chain and to_win:
+            found |= _by_chain(late, walk, to_lose, to_lose + to_win, budget)
+        else:
             raise budget.limits.refusal("steps", None, "percentiles")
-        found[level] = rounds
     return found
 
 
@@ -108,9 +111,25 @@ def _follow_to(
     return found
 
 
-def _late_round(chance: Callable[[int], float], level: Fraction, after: int) -> int | None:
+def _late_round(chance: Callable[[int], float], level: Fraction, after: int) -> int:
     share = float(level) - TIE * float(min(level, 1 - level))
-    return least_that(lambda rounds: chance(rounds) >= share, after + 1, _LATEST_ROUND)
+    rounds = least_that(lambda rounds: chance(rounds) >= share, after + 1, _LATEST_ROUND)
+    if rounds is None:
+        raise InvalidParameter(
+            "A percentile is above 2^53 rounds. Leave it out, or use the Brownian model (mean and sd).",
+            "percentiles",
+        )
+    return rounds
+
+
+def _by_chain(
+    levels: list[Fraction], walk: Walk, start: int, goal: int, budget: Budget
+) -> dict[Fraction, int | float | None]:
+    """The chain solver can leap over many rounds by squaring its matrix."""
+    from oddsmith.games.chains.stepping import percentiles  # slow to import; closed forms do without it
+
+    found = percentiles(ruin_chain(walk, start, goal, budget), [100 * level for level in levels], budget)
+    return dict(zip(levels, found.values(), strict=True))
 
 
 def _at_least(walk: Walk, to_lose: int, to_win: int | None, level: Fraction, answer: GameAnswer) -> float:

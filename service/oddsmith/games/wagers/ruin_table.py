@@ -13,7 +13,7 @@ from oddsmith.errors import Notice
 from oddsmith.exact import BITS_PER_DIGIT, ExactValues
 from oddsmith.games.wagers import closed_form
 from oddsmith.games.wagers.rounds import Diffusion, Round, RoundParameters, Walk, read_round
-from oddsmith.games.wagers.shared import TOO_LARGE, gcd_seconds, rational
+from oddsmith.games.wagers.shared import OVERFLOW, gcd_seconds, rational
 from oddsmith.games.wagers.solver import exact_values_for, ruin_chain
 from oddsmith.values import NumberLike, read_boolean, read_integer
 
@@ -49,7 +49,7 @@ def ruin_table(
     else:
         table["warnings"] += round_.notices
         if 0 < 1 - round_.chance(0) < 1e-290 and np.isinf(mean).any():
-            table["warnings"].append(TOO_LARGE.copy())
+            table["warnings"].append(OVERFLOW.copy())
     if exact:
         values = ExactValues(budget)
         budget.charge(1e-7 * goal, 700 * goal)

@@ -14,7 +14,11 @@ from oddsmith.games.answer import Length
 # Probabilities this close, relatively, are equal where a percentile or a bankroll turns on them.
 TIE = 1e-12
 SMALLEST_CHANCE = Fraction(1, 10**300)
-TOO_LARGE: Notice = {"code": "too_large", "message": "Some lengths are finite but above 1e308, and are null."}
+OVERFLOW: Notice = {
+    "code": "overflow",
+    "message": "Some lengths are finite, but too large for floating point (1.8e308), so they are null.",
+}
+_MOST_CERTAIN_STEPS = 10**12
 
 
 def read_levels(percentiles: list[Fraction]) -> list[Fraction]:
@@ -68,11 +72,18 @@ def exact_length(mean: Any, variance: Any, length: Length, values: ExactValues) 
         else:
             values.leave_out("the standard deviation is irrational")
     if "percentiles" in length:
-        exact["percentiles"] = {
-            label: Fraction(steps) if isinstance(steps, int) else None
-            for label, steps in length["percentiles"].items()
-        }
+        found = length["percentiles"].items()
+        exact["percentiles"] = {label: _exact_steps(steps, values) for label, steps in found}
     return exact
+
+
+def _exact_steps(steps: float | None, values: ExactValues) -> Fraction | None:
+    if steps and (isinstance(steps, float) or steps > _MOST_CERTAIN_STEPS):
+        values.leave_out(
+            "a percentile that is not whole, or is above 10^12, is not certain to the last digit"
+        )
+        return None
+    return None if steps is None else Fraction(steps)
 
 
 def gcd_seconds(bits: float) -> float:

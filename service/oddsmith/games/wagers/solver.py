@@ -1,6 +1,7 @@
 """Chooses the method for a game of ruin: a closed form, the chain solver or the ladder."""
 
 from fractions import Fraction
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,9 @@ def _by_chain(
 
     chain = ruin_chain(walk, to_lose, to_lose + to_win, budget)
     answer = answer_chain(chain, GameOptions(exact=bool(values)), budget, exact_values=values)
-    return _outcome_in(answer), _as_rationals(_outcome_in(answer["exact"])) if values else Outcome()
+    # With two ends the length is finite, so a null there has only overflowed.
+    outcome = Outcome(*(inf if value is None else value for value in _outcome_in(answer)))
+    return outcome, _as_rationals(_outcome_in(answer["exact"])) if values else Outcome()
 
 
 def _outcome_in(answer: Any) -> Outcome:
