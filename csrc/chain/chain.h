@@ -9,7 +9,7 @@ typedef struct {
 } odds_precise;
 
 /* State i moves to targets[k] with probabilities[k], for offsets[i] <= k < offsets[i + 1]. Every move is
- * possible, and each row sums to 1, except that a state that ends the game has no moves. */
+ * possible, and each row sums to 1, except that a state that ends the game may have no moves. */
 typedef struct {
     int64_t size; /* below 2^30 */
     const int64_t *offsets, *targets;
@@ -22,9 +22,11 @@ typedef struct {
     const odds_precise *start_probabilities;
 } odds_chain;
 
-/* What a kernel may use. It counts seconds from its own estimates, so the outcome is repeatable. */
+/* What a kernel may use. */
 typedef struct {
-    double seconds, bytes;
+    double seconds;       /* by its own estimates, so that the outcome is repeatable */
+    double clock_seconds; /* of real CPU time, in case those are low */
+    double bytes;
     odds_path path;
 } odds_allowance;
 
@@ -52,6 +54,8 @@ odds_status odds_chain_length_range(const odds_chain *chain, const odds_componen
 
 /* Lengths count the steps until a closed component is entered. Arrays come zeroed. */
 typedef struct {
+    int iterate;  /* given: whether to sweep large open components rather than eliminate them */
+    double *work; /* for each component, the multiplications that its elimination took */
     double *ends;
     double never_ends, mean, variance, stddev;
     int reliable; /* 0 if the range of a double was too narrow */
@@ -59,7 +63,6 @@ typedef struct {
     double *limit;     /* for each state, its long-run share of time */
     double *mean_from; /* for each state */
     double *ends_from; /* for each end, for each state */
-    double *work;      /* for each component, the multiplications that its elimination took */
 } odds_chain_solution;
 
 /* Solve the chain. This also rearranges each component's states into their order of elimination. */

@@ -8,7 +8,8 @@
  * A hub is a state with so many moves that scanning them at every elimination would take quadratic time. It
  * waits for the block, and catches up in a single sweep. */
 
-typedef struct {
+/* Packed, because these are most of the memory that a large chain takes. */
+typedef struct __attribute__((packed, aligned(4))) {
     number weight;
     int32_t state;
 } arc;
@@ -119,6 +120,7 @@ static void bypass(factors *f, int32_t source, int32_t state) {
         } else if (share->state != source) {
             append_move(f, moves, (arc){times(weight, share->weight), share->state});
             note_move(f, source, share->state);
+            odds_spend(f->space, 4e-8); /* mostly a wait for memory */
         }
     }
     odds_spend(f->space, 1e-8 + 5e-10 * moves->count + SPARSE_SECONDS * record->outs);
@@ -226,6 +228,11 @@ static dense_block gather_block(factors *f, const int64_t *states, int64_t elimi
     return block;
 }
 
+/* The same on every path, so that all take the same order. */
+static int is_better_dense(double cheapest_cost, double states) {
+    return 3 * cheapest_cost * SPARSE_SECONDS >= states * states * dense_seconds(ODDS_AVX512);
+}
+
 /* Eliminate a component, and put its states in the order that was taken. `order` is scratch space. Returns
  * the number of multiplications. */
 static double eliminate_component(factors *f, int64_t component, int64_t *order) {
@@ -238,8 +245,7 @@ static double eliminate_component(factors *f, int64_t component, int64_t *order)
         int32_t state = cheapest(&f->queue);
         double left = (double)(count - eliminated);
         double cost = (double)(f->nodes[state].ins + hubs) * f->nodes[state].outs;
-        /* A fixed ratio, whatever the path, so that every processor takes the same order. */
-        if (cost * 3 * SPARSE_SECONDS >= left * left * dense_seconds(ODDS_AVX512))
+        if (is_better_dense(cost, left))
             break;
         /* The cost of a state seldom falls, so there is no need to run out of time to know that it will. */
         odds_foresee(f->space, left * cost * SPARSE_SECONDS / 2);

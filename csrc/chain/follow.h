@@ -117,6 +117,8 @@ static void follow(workspace *space, void *task) {
         course->after[w.present[i].state] = share_of(&w, w.present[i].weight);
 }
 
+DEFINE_RUN(follow)
+
 odds_status KERNEL(follow)(const odds_chain *chain, odds_allowance allowance, odds_chain_course *course) {
-    return odds_run_within(allowance, follow, &(following){chain, course});
+    return run_follow(allowance, &(following){chain, course});
 }

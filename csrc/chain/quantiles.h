@@ -51,6 +51,17 @@ typedef struct {
     dense_block powers[LEVELS_KEPT]; /* 2^level steps, at level % LEVELS_KEPT */
 } ladder;
 
+/* Left alone, the rounding error in a row's sum would double at every level, and soon outweigh the small
+ * chance of ending. Rows sum to 2^500, not 1, so that a product of two entries stays within the range of a
+ * double. */
+static void rescale(number *row, int64_t size) {
+    number scale = times(inverse(sum_of(row, size)), from_double(0x1p500));
+    for (int64_t j = 0; j < size; j++) {
+        number entry = times(row[j], scale);
+        row[j] = is_negligible(entry, 0x1p-511) ? ZERO : entry;
+    }
+}
+
 static ladder first_rung(workspace *space, const quantile_search *search) {
     const odds_chain *chain = search->chain;
     ladder l = {.space = space, .path = search->path, .size = FIRST_PASSING};
@@ -73,11 +84,12 @@ static ladder first_rung(workspace *space, const quantile_search *search) {
             if (index[state] >= FIRST_PASSING)
                 ADD_TO(row[index[chain->targets[move]]], probability_of(chain, move));
     }
+    for (int64_t i = 0; i < l.size; i++)
+        rescale(row_of(l.powers, i), l.size);
+    rescale(l.start, l.size);
     return l;
 }
 
-/* Each row is scaled back to a sum of 1. Otherwise its rounding error would double at every level, and soon
- * outweigh the small chance of ending. */
 static void add_rung(ladder *l) {
     double size = (double)l->size;
     odds_spend(l->space, size * size * (size * dense_seconds(l->path) + 3 * SPARSE_SECONDS));
@@ -89,11 +101,8 @@ static void add_rung(ladder *l) {
         next->entries[i] = ZERO;
     add_product(l->path, (product_shape){l->size, l->size, l->size, last->stride}, next->entries,
                 last->entries, last->entries);
-    for (int64_t i = 0; i < l->size; i++) {
-        number *row = row_of(next, i), scale = inverse(sum_of(row, l->size));
-        for (int64_t j = 0; j < l->size; j++)
-            row[j] = is_negligible(row[j], 0x1p-511) ? ZERO : times(row[j], scale);
-    }
+    for (int64_t i = 0; i < l->size; i++)
+        rescale(row_of(next, i), l->size);
 }
 
 /* Move a distribution on by 2^level steps, to `steps` in all. Returns whether that reaches the next share. */
@@ -104,6 +113,7 @@ static int leap(const ladder *l, int level, const number *from, number *to,
         to[j] = ZERO;
     for (int64_t i = 0; i < l->size; i++)
         add_multiple(to, from[i], row_of(&l->powers[level % LEVELS_KEPT], i), (span){0, l->size});
+    rescale(to, l->size);
     return is_reached(quantiles, to[ENDED], sum_of(to + TRAPPED, l->size - TRAPPED), steps);
 }
 

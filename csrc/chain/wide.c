@@ -58,7 +58,7 @@ static double scaled(double x, int64_t scale, int bits) {
 }
 
 static double to_double(number x) {
-    return scaled(x.high, x.scale, 256);
+    return scaled(x.high + x.low, x.scale, 256);
 }
 
 ARITHMETIC number plus(number a, number b) {
@@ -74,7 +74,9 @@ ARITHMETIC number plus(number a, number b) {
     }
     double sum = a.high + b.high, from_b = sum - a.high;
     double lost = (a.high - (sum - from_b)) + (b.high - from_b);
-    return normalised(sum, lost + (a.low + b.low), a.scale);
+    /* `low` is left to grow a little, which spares a long sum from waiting on it at every term. */
+    number x = {sum, a.low + (b.low + lost), a.scale};
+    return sum < 0x1p128 ? x : shifted(x, 1);
 }
 
 ARITHMETIC number times(number a, number b) {
@@ -82,13 +84,18 @@ ARITHMETIC number times(number a, number b) {
     return normalised(product, fma(a.high, b.high, -product) + cross, a.scale + b.scale);
 }
 
+static number tidied(number x) {
+    return normalised(x.high, x.low, x.scale);
+}
+
 static number inverse(number x) {
+    x = tidied(x);
     double guess = 1 / x.high;
     return normalised(guess, guess * (fma(-guess, x.high, 1) - guess * x.low), -x.scale);
 }
 
 static double square_root(number x) {
-    return scaled(sqrt(x.high), x.scale, 128);
+    return scaled(sqrt(x.high + x.low), x.scale, 128);
 }
 
 static int is_zero(number x) {
@@ -96,12 +103,14 @@ static int is_zero(number x) {
 }
 
 static int is_at_most(number a, number b) {
+    a = tidied(a), b = tidied(b);
     if (a.scale != b.scale)
         return a.scale < b.scale;
     return a.high != b.high ? a.high < b.high : a.low <= b.low;
 }
 
 static number excess(number a, number b) {
+    a = tidied(a), b = tidied(b);
     if (is_at_most(a, b))
         return ZERO;
     if (a.scale > b.scale + 1)

@@ -1,14 +1,17 @@
+#define _DEFAULT_SOURCE /* for madvise and clock_gettime */
 #include "chain/workspace.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <time.h>
 
 /* Small requests share blocks, except under AddressSanitizer, which can only watch whole allocations. */
 #ifdef __SANITIZE_ADDRESS__
 enum { FIRST_BLOCK = 0, LARGEST_BLOCK = 0 };
 #else
-enum { FIRST_BLOCK = 1 << 13, LARGEST_BLOCK = 1 << 20 };
+enum { FIRST_BLOCK = 1 << 13, LARGEST_BLOCK = 1 << 23 };
 #endif
 enum { ALIGNMENT = 16 };
 
@@ -18,6 +21,7 @@ typedef struct link {
 
 struct workspace {
     odds_allowance left;
+    double started, since_clock;
     odds_status status;
     jmp_buf way_out;
     link *blocks;
@@ -53,9 +57,36 @@ void odds_foresee(workspace *space, double seconds) {
         abandon(space, ODDS_OUT_OF_TIME);
 }
 
+static double cpu_time(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 void odds_spend(workspace *space, double seconds) {
     odds_foresee(space, seconds);
     space->left.seconds -= seconds;
+    /* Reading the clock is a system call, so it waits until a few milliseconds have gone by. */
+    space->since_clock += seconds;
+    if (space->since_clock > 2e-3) {
+        space->since_clock = 0;
+        double now = cpu_time();
+        if (space->started == 0)
+            space->started = now;
+        if (now - space->started > space->left.clock_seconds)
+            abandon(space, ODDS_OUT_OF_TIME);
+    }
+}
+
+/* Faulting in small pages can take as long as the arithmetic does. This is advice, so it may fail. */
+static void prefer_huge_pages(char *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 1 << 21, skipped = -(uintptr_t)memory % huge_page;
+    if (size >= skipped + huge_page)
+        madvise(memory + skipped, size - skipped, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
 }
 
 static void *new_block(workspace *space, size_t size) {
@@ -65,6 +96,7 @@ static void *new_block(workspace *space, size_t size) {
     link *block = malloc(sizeof(link) + size);
     if (!block)
         abandon(space, ODDS_NO_MEMORY);
+    prefer_huge_pages((char *)block, size);
     block->next = space->blocks;
     space->blocks = block;
     return block + 1;
@@ -93,21 +125,19 @@ void *odds_take_zeroed(workspace *space, size_t count, size_t item_size) {
     return memset(taken, 0, count * item_size);
 }
 
-static link **released_of_size(workspace *space, int32_t room, size_t item_size) {
-    return &space->released[__builtin_ctzll((size_t)room * item_size)];
+/* A list's memory is a power of two bytes, from 16 up. This is the logarithm of that. */
+static int size_class(int32_t room, size_t item_size) {
+    return 64 - __builtin_clzll(((size_t)room * item_size - 1) | (ALIGNMENT - 1));
 }
 
 void odds_grow(workspace *space, list *items, int32_t room, size_t item_size) {
-    list grown = {.count = items->count, .room = 4};
-    while (grown.room < room)
-        grown.room *= 2;
-    link **spare = released_of_size(space, grown.room, item_size);
-    if (*spare) {
-        grown.items = *spare;
-        *spare = (*spare)->next;
-    } else {
-        grown.items = odds_take(space, (size_t)grown.room, item_size);
-    }
+    int log_size = size_class(room > 1 ? room : 1, item_size);
+    size_t size = (size_t)1 << log_size;
+    list grown = {space->released[log_size], items->count, (int32_t)(size / item_size)};
+    if (grown.items)
+        space->released[log_size] = space->released[log_size]->next;
+    else
+        grown.items = odds_take(space, 1, size);
     if (items->items)
         memcpy(grown.items, items->items, (size_t)items->count * item_size);
     odds_release(space, items, item_size);
@@ -116,7 +146,7 @@ void odds_grow(workspace *space, list *items, int32_t room, size_t item_size) {
 
 void odds_release(workspace *space, list *items, size_t item_size) {
     if (items->items) {
-        link **spare = released_of_size(space, items->room, item_size), *freed = items->items;
+        link **spare = &space->released[size_class(items->room, item_size)], *freed = items->items;
         freed->next = *spare;
         *spare = freed;
     }

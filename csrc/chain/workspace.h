@@ -26,7 +26,7 @@ typedef struct {
     int32_t count, room;
 } list;
 
-/* Make room for this many items in all. The item size is a power of two. */
+/* Make room for this many items in all. */
 void odds_grow(workspace *space, list *items, int32_t room, size_t item_size);
 void odds_release(workspace *space, list *items, size_t item_size);
 

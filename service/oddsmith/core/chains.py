@@ -12,6 +12,8 @@ from oddsmith.core.native import BEST_PATH, Floats, Integers, check, doubles, ff
 CLOSED, MAY_LOOP, CYCLIC = lib.ODDS_CLOSED, lib.ODDS_MAY_LOOP, lib.ODDS_CYCLIC
 
 _PRECISE = ffi.typeof("odds_precise[]")
+# A run that is only a trial, `within` some seconds, also gives up at this much memory.
+_TRIAL_BYTES = 160 << 20
 
 
 class Components(NamedTuple):
@@ -112,9 +114,13 @@ class NativeChain:
         wide: bool,
         limit: bool,
         from_state: bool,
+        iterate: bool = False,
         within: float = inf,
     ) -> Solution | None:
-        """None if it would take more than `within` seconds. What is not asked for comes back empty."""
+        """None if it would take more than `within` seconds. What is not asked for comes back empty.
+
+        `iterate` sweeps the large components, where they are too tangled to eliminate.
+        """
         end_count = self._chain.end_count
         arrays = {
             "work": np.zeros(len(components.traits)),
@@ -124,6 +130,7 @@ class NativeChain:
             "ends_from": np.zeros((end_count, self.size * from_state)),
         }
         out = ffi.new("odds_chain_solution *", {name: doubles(a) for name, a in arrays.items() if a.size})
+        out.iterate = iterate
         if not self._run("solve", wide, budget, within, out, components):
             return None
         return Solution(
@@ -172,12 +179,13 @@ class NativeChain:
         parts: Components | None = None,
     ) -> bool:
         """Whether the kernel finished `within` the time. Outrunning the budget is a refusal instead."""
-        left = budget.seconds_left()
-        allowance = (min(left, within), budget.limits.memory_bytes, self._path)
+        left, room = budget.seconds_left(), budget.limits.memory_bytes
+        trial_room = inf if within == inf else _TRIAL_BYTES
+        allowance = (min(left, within), left, min(room, trial_room), self._path)
         function = getattr(lib, f"odds_chain_{kernel}_{'wide' if wide else 'plain'}")
         status = function(self._chain, *([parts.native] if parts else []), allowance, out)
-        budget.seconds_left()  # so that the next charge counts the time that this took
-        if status == lib.ODDS_OUT_OF_TIME and within < left:
+        budget.foresee(0)  # reads the clock
+        if {lib.ODDS_OUT_OF_TIME: within < left, lib.ODDS_OUT_OF_MEMORY: trial_room < room}.get(status):
             return False
         check(status, budget)
         return True

@@ -55,10 +55,7 @@ def reroll_game(
 
 def reroll_chain(dice: int, sides: int, rule: str, budget: Budget) -> Chain:
     """The start, the states that it can lead to, and the ends, whether or not they can occur."""
-    bits = dice * sides.bit_length()
-    products = dice**3 * (2e-8 + 2e-11 * bits + 1e-13 * bits * max(dice, sides.bit_length()))
-    fractions = dice**2 * (2e-6 + 2e-9 * bits + 5e-13 * bits**2)
-    budget.charge(3e-5 + products + fractions, dice**2 * (200 + bits / 4))
+    _charge_for_counting(dice, sides, rule, budget)
     # A state is known by the number of dice that are kept; the start by None.
     ways: dict[int | None, list[int]]
     if rule == "duplicates":
@@ -87,6 +84,19 @@ def reroll_chain(dice: int, sides: int, rule: str, budget: Budget) -> Chain:
         total = sum(counts)
         rows.append({place[after]: Fraction(count, total) for after, count in enumerate(counts) if count})
     return from_rows(list(names.values()), rows, {0: Fraction(1)})
+
+
+def _charge_for_counting(dice: int, sides: int, rule: str, budget: Budget) -> None:
+    bits = dice * sides.bit_length()
+    if rule == "duplicates":
+        size = min(dice, sides) + 1
+        term_seconds = 4e-8 + 3e-11 * bits + 3e-13 * bits * sides.bit_length()
+    else:
+        size, term_seconds = dice + 1, 6e-8 + 4e-11 * bits + 5e-14 * bits * dice * (1 + bits / dice / 30)
+    fraction_seconds = 2e-6 + 2e-9 * bits + 1e-12 * bits**2
+    budget.charge(
+        3e-5 + 5e-7 * dice + size**2 * (size * term_seconds + fraction_seconds), size**2 * (200 + bits / 4)
+    )
 
 
 def _ways_to_be_single(dice: int, sides: int, kept: int) -> list[int]:

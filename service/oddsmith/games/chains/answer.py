@@ -156,6 +156,7 @@ def _exact_part(
 ) -> dict[str, Any]:
     """The exact twin of each part that the answer has."""
     from oddsmith.games.chains.exact_blocks import rational_root  # FLINT is slow to import
+    from oddsmith.games.chains.exact_steps import follow_exactly
     from oddsmith.games.chains.rational import ExactSolver
 
     solver = ExactSolver(chain, budget, values, solution)
@@ -175,7 +176,7 @@ def _exact_part(
         found = answer["length"]["percentiles"].items()
         exact["length"]["percentiles"] = {label: _exact_steps(steps, values) for label, steps in found}
     if "by_step" in answer:
-        ended, playing, after = solver.follow(len(answer["by_step"]["playing"]) - 1)
+        ended, playing, after = follow_exactly(chain, len(answer["by_step"]["playing"]) - 1, budget, values)
         by_end = dict(zip(chain.end_names, map(values.column, ended), strict=True))
         exact["by_step"] = {"ends": by_end, "playing": values.column(playing)}
         if "after" in answer:

@@ -87,7 +87,7 @@ def compress(matrix: Any, budget: Budget) -> Compressed:
         dense = np.asarray(matrix, np.float64)
         present = dense != 0
         columns = np.broadcast_to(np.arange(size), shape)[present]
-        return Compressed(_offsets(np.count_nonzero(present, axis=1)), columns, dense[present])
+        return Compressed(_offsets(present.sum(axis=1, dtype=np.int32)), columns, dense[present])
     sparse = matrix.tocsr()
     budget.charge(1e-8 * (size + len(sparse.data)), 32 * len(sparse.data))
     offsets, columns = (np.ascontiguousarray(part, np.int64) for part in (sparse.indptr, sparse.indices))
@@ -131,11 +131,8 @@ def read_array(
     ends = alone[matrix.columns[matrix.offsets[alone]] == alone]
     end_of = np.full(matrix.size, NO_END, np.int64)
     end_of[ends] = np.arange(len(ends))
-    loops = matrix.offsets[ends]
-    offsets = _offsets(matrix.lengths - (end_of != NO_END))
-    targets, probabilities = np.delete(matrix.columns, loops), np.delete(values, loops)
     end_names = [name_of(state) for state in ends.tolist()]
-    return Chain(offsets, targets, probabilities, start, end_of, end_names, name_of), notices
+    return Chain(matrix.offsets, matrix.columns, values, start, end_of, end_names, name_of), notices
 
 
 def _check_entries(matrix: Compressed, name_of: Callable[[int], str]) -> None:
@@ -157,4 +154,4 @@ def _misses(sums: Any, entries: Callable[[int], Floats]) -> Misses:
 
 
 def _offsets(lengths: Any) -> Integers:
-    return np.concatenate(([0], np.cumsum(lengths)))
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))

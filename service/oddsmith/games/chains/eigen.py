@@ -50,10 +50,12 @@ def eigen(
     """`eigenvalues` and `eigenvectors` for the answer, and for its exact part."""
     size = chain.size
     budget.charge(2e-4 + 1e-6 * size**2, 600 * size**2)
-    matrix = np.diag((chain.end_of != NO_END).astype(float))
+    matrix = np.zeros((size, size))
     np.add.at(
         matrix, (np.repeat(np.arange(size), np.diff(chain.offsets)), chain.targets), chain.probabilities
     )
+    ends = np.flatnonzero(chain.end_of != NO_END)
+    matrix[ends, ends] = 1
 
     spaces, defective = None, False
     if chain.exact is not None and (exact or size <= _MOST_STATES_TO_FACTOR):

@@ -22,7 +22,8 @@ class Chain:
     `offsets[i]` up to `offsets[i + 1]`.
 
     Every listed move is possible, so none has probability 0; a row may list a target twice. Each row sums
-    to 1, except that the row of an end is empty. A state that is no end may loop for ever.
+    to 1, except that an end, which leads nowhere else, may have an empty row. A state that is no end may loop
+    for ever.
     """
 
     offsets: Integers
@@ -65,12 +66,12 @@ class Chain:
         self.native.refine(np.array([precise(value) for value in distinct.values()])[places])
 
     def rows(self, values: Sequence[Any]) -> list[dict[int, Any]]:
-        """For each state, its targets with their values, given one value for each move."""
+        """For each state, its targets with their values, given one value for each move. An end has none."""
         offsets, targets = self.offsets.tolist(), self.targets.tolist()
         rows: list[dict[int, Any]] = []
-        for first, past in pairwise(offsets):
+        for (first, past), end in zip(pairwise(offsets), self.end_of.tolist(), strict=True):
             row: dict[int, Any] = {}
-            for move in range(first, past):
+            for move in range(first, past) if end == NO_END else ():
                 target = targets[move]
                 row[target] = row[target] + values[move] if target in row else values[move]
             rows.append(row)

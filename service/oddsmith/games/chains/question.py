@@ -7,8 +7,9 @@ from oddsmith.budget import Budget
 from oddsmith.errors import InvalidParameter, Notice, quoted
 from oddsmith.games.chains.answer import ChainAnswer, answer_chain, read_include
 from oddsmith.games.chains.arrays import compress, is_array, read_array
+from oddsmith.games.chains.entries import is_list, read_start, read_states
 from oddsmith.games.chains.model import Chain, from_rows
-from oddsmith.games.chains.reading import Written, read_matrix, read_start, read_states, read_transitions
+from oddsmith.games.chains.reading import Written, read_matrix, read_transitions
 from oddsmith.games.chains.sums import ORIENTATIONS
 from oddsmith.games.options import Percentiles, read_options
 from oddsmith.values import NumberLike, read_choice
@@ -64,9 +65,7 @@ def _from_matrix(
     matrix: Any, states: object, orientation: str | None, start: object, exact: bool, budget: Budget
 ) -> tuple[Chain, list[Notice]]:
     array = compress(matrix, budget) if is_array(matrix) else None
-    if not array and (
-        isinstance(matrix, str | bytes | Mapping) or not hasattr(matrix, "__len__") or not len(matrix)
-    ):
+    if not array and not (is_list(matrix) and len(matrix)):
         raise InvalidParameter(
             "matrix must be a list of one or more rows, such as [[0.5, 0.5], [0, 1]].", "matrix"
         )

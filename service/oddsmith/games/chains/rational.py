@@ -98,40 +98,6 @@ class ExactSolver:
                 shares[state] = share
         return shares
 
-    def follow(self, steps: int) -> tuple[list[Values], Values, Values]:
-        """What has ended [end][step], what is still playing [step], and the last distribution [state]."""
-        end_count = len(self._chain.end_names)
-        cells = (end_count + 1) * (steps + 1)
-        self._meter.budget.charge(1e-7 * cells, 16 * cells)
-        course: list[Values] = []
-        after = self._or_none(self._walk, steps, course) or [None] * self._chain.size
-        course += [[None] * (end_count + 1)] * (steps + 1 - len(course))
-        *ended, playing = map(list, zip(*course, strict=True))
-        return ended, playing, after
-
-    def _walk(self, steps: int, course: list[Values]) -> Values:
-        totals, after = [ZERO] * len(self._chain.end_names), [ZERO] * self._chain.size
-        arrived, playing = self._start, ONE
-        self._meter.begin(0)
-        while True:
-            present = {}
-            for state, share in arrived.items():
-                is_end = self._end_of[state] != NO_END
-                self._meter.pay(3 if is_end else len(self._rows[state]), share, kept=2 * is_end)
-                if is_end:
-                    totals[self._end_of[state]] += share
-                    after[state] += share
-                    playing -= share
-                else:
-                    present[state] = share
-            course.append([*totals, playing])
-            if len(course) > steps:
-                return [present.get(state, rested) for state, rested in enumerate(after)]
-            arrived = {}
-            for state, share in present.items():
-                for target, probability in self._rows[state].items():
-                    arrived[target] = arrived.get(target, ZERO) + share * probability
-
     def _or_none(self, find: Callable[..., T], *arguments: object) -> T | None:
         try:
             return find(*arguments)

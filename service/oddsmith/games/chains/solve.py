@@ -11,6 +11,9 @@ from oddsmith.games.chains.model import Chain
 
 # In doubles, the relative error can grow by about 2e-16 for each state.
 _MOST_STATES_FOR_DOUBLES = 2_000
+_NARROW_BAND = 13  # moves from a state
+_MOST_STATES_ALWAYS_ELIMINATED = 4_000  # even a dense chain of these takes only a second
+_MOST_SWEEPING_SECONDS = 3.0
 
 
 def find_components(chain: Chain, budget: Budget, every_state: bool = False) -> Components:
@@ -28,6 +31,10 @@ def solve(chain: Chain, budget: Budget, *, limit: bool = False, from_state: bool
     attempt = partial(chain.native.solve, components, budget, limit=limit, from_state=from_state)
     chain.refine(budget)
     solution = attempt(wide=True, within=_worth_waiting(chain))
+    if solution is None and chain.size > _MOST_STATES_ALWAYS_ELIMINATED:
+        # Elimination is slow where it fills in, and sweeps where the game is long. Each gives up early.
+        solution = attempt(wide=False, within=0.2 + 2e-7 * min(len(chain.targets), 50 * chain.size))
+        solution = solution or attempt(wide=False, iterate=True, within=_MOST_SWEEPING_SECONDS)
     solution = solution or attempt(wide=False)
     if solution is None or not solution.reliable:
         solution = attempt(wide=True)
@@ -49,4 +56,5 @@ def mean_lengths(solution: Solution) -> Floats:
 def _worth_waiting(chain: Chain) -> float:
     """The seconds that wide arithmetic may take: about as long as the chain took to build."""
     seconds = 1e-3 + (2e-6 * len(chain.exact) if chain.exact else 0)
-    return seconds + (1e-6 * chain.size if chain.size > _MOST_STATES_FOR_DOUBLES else 0)
+    is_long = chain.size > _MOST_STATES_FOR_DOUBLES and len(chain.targets) <= _NARROW_BAND * chain.size
+    return seconds + 1.2e-6 * chain.size * is_long

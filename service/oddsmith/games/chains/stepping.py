@@ -69,8 +69,8 @@ def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solu
     components = solution.components
     size = 2 + int(np.count_nonzero((components.component_of >= 0) & ~components.having(CLOSED)))
     levels = log2(2 + reach)
-    # Squaring in doubles drops entries under 1e-154, and is sure of the last step up to about 1e9.
-    wide = least_tail < 1e-30 or reach > 1e100 or size <= (100 if reach > 1e9 else 10)
+    # Squaring in doubles drops entries under 1e-304, and is sure of the last step up to about 1e9.
+    wide = least_tail < reach * 1e-280 or size <= (100 if 1e9 < reach < 1e17 else 10)
     squaring_seconds = float(size) ** 2 * levels * (size * (4e-9 if wide else 8e-11) + 4e-9)
     squaring_bytes = float(size) ** 2 * min(levels, 56) * (24 if wide else 8)
     stepping_seconds = reach * _step_work(chain) * _STEP_SECONDS
