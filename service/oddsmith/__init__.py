@@ -34,6 +34,7 @@ __all__ = [
     "death_roll",
     "death_roll_table",
     "distribution",
+    "game",
     "reroll_game",
     "ruin",
     "ruin_table",
@@ -50,6 +51,7 @@ _HOMES = {
     "death_roll": "oddsmith.games.wagers.death_roll",
     "death_roll_table": "oddsmith.games.wagers.death_roll",
     "chain": "oddsmith.games.chains.question",
+    "game": "oddsmith.games.rules.question",
     "reroll_game": "oddsmith.games.reroll",
 }
 
@@ -58,6 +60,7 @@ if TYPE_CHECKING:
     from oddsmith.dice.distribution import Distribution, distribution
     from oddsmith.games.chains.question import chain
     from oddsmith.games.reroll import reroll_game
+    from oddsmith.games.rules.question import game
     from oddsmith.games.wagers.bankroll import bankroll
     from oddsmith.games.wagers.death_roll import death_roll, death_roll_table
     from oddsmith.games.wagers.ruin import ruin

@@ -191,7 +191,7 @@ class Evaluator:
         return chosen.continued(parts, self.system)
 
     def _let(self, node: Let, worlds: Worlds) -> Spread:
-        bound = self.roll(node.value, worlds, node.features or [TOTAL])
+        bound = self.roll(node.value, worlds, node.features)
         inner = worlds.only(node.body.reads).binding(node.name, bound)
         if bound.weights is None:
             return self.spread(node.body, inner)

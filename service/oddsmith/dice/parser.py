@@ -56,7 +56,7 @@ _TENS = tuple(FaceRange(tens, tens) for tens in range(0, 100, 10))
 
 def is_name(word: str) -> bool:
     """Whether a word, in lower case, can be bound to a value."""
-    reserved = word in _KEYWORDS or word in FUNCTIONS or word == "df"
+    reserved = word in _KEYWORDS or word in ("if", "df")
     return bool(_WORD.fullmatch(word)) and not reserved and not re.match(r"d[0-9]", word)
 
 
@@ -113,7 +113,7 @@ class Parser:
         source.peek()
         word = _WORD.match(source.text, source.at)
         if not word or not is_name(word[0]):
-            raise source.expected("a name", " A name cannot be a function, a keyword, or dice such as d6.")
+            raise source.expected("a name", " A name cannot be a keyword, or dice such as d6.")
         source.at = word.end()
         source.expect("=")
         value = self._nested(False)
@@ -278,7 +278,7 @@ class Parser:
 
     def _word(self, word: str, start: int, place: Place) -> Node:
         source = self.source
-        if word in self.names:
+        if word in self.names and not (word in FUNCTIONS and source.peek() == "("):
             return Name(start, word)
         if word in FUNCTIONS:
             if source.peek() != "(":

@@ -70,7 +70,7 @@ class Rows:
             if len(pending) > 1 and waiting > _MERGE_FROM + 1.5 * len(pending[0]):
                 pending = [Rows.stacked(pending).merged(system)]
                 waiting = len(pending[0])
-                system.budget.limits.require("outcomes", waiting)
+                system.budget.charge(0, 48 * waiting)
         return Rows.stacked(pending).merged(system)
 
 

@@ -259,7 +259,7 @@ class Let(Node):
 
     @cached_property
     def features(self) -> frozenset[Feature]:
-        return frozenset(feature for name, feature in self.body.reads if name == self.name)
+        return features_of(self.name, self.body.reads)
 
     @cached_property
     def reads(self) -> frozenset[Reading]:
@@ -286,6 +286,11 @@ class Query(Node):
     @cached_property
     def reads(self) -> frozenset[Reading]:
         return reads_for(self.pool, frozenset([self.feature])).union(*[each.reads for each in self.arguments])
+
+
+def features_of(name: str, readings: frozenset[Reading]) -> frozenset[Feature]:
+    """What is wanted of a name. One that is never used is still rolled, so that its faults show."""
+    return frozenset(feature for each, feature in readings if each == name) or frozenset([TOTAL])
 
 
 def reads_for(node: Node, features: frozenset[Feature]) -> frozenset[Reading]:

@@ -50,7 +50,7 @@ CHAIN = Question(
 GAME = Question(
     "/v1/game",
     "A game from its rules, written in the dice language.",
-    "oddsmith.games.rules:game",
+    "oddsmith.games.rules.question:game",
     (
         Parameter(
             "start", kinds.STRUCTURE, 'The state variables at the start, such as {"hp": 3}.', required=True

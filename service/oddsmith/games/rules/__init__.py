@@ -1,0 +1,1 @@
+"""Games whose chain is built from rules in the dice language."""

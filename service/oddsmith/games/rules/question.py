@@ -1,0 +1,76 @@
+"""The library's `game`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from oddsmith.budget import Budget
+from oddsmith.dice.dialects import dialect_named
+from oddsmith.dice.single_dice import Cut
+from oddsmith.dice.systems import FloatSystem, TooManyDigits, exact_system
+from oddsmith.exact import ExactValues
+from oddsmith.games.chains.answer import ChainAnswer, answer_chain, read_include
+from oddsmith.games.options import Percentiles, read_options
+from oddsmith.games.rules.exploring import build_chain
+from oddsmith.games.rules.reading import read_rules
+from oddsmith.values import NumberLike
+
+_SHOWN_AS_FRACTIONS = {"eigen", "diagram", "chain"}
+_NEVER_EXACT = {"simulation", "diagram", "chain", "warnings"}
+
+
+def game(
+    *,
+    start: Mapping[str, NumberLike],
+    next: Mapping[str, str | int],
+    roll: Mapping[str, str | int] | None = None,
+    ends: Mapping[str, str] | None = None,
+    dialect: str | None = None,
+    include: Iterable[str] | str | None = None,
+    steps: NumberLike | None = None,
+    percentiles: Percentiles | None = None,
+    simulate: NumberLike | None = None,
+    seed: NumberLike | None = None,
+    exact: bool = False,
+    budget: Budget | None = None,
+) -> ChainAnswer:
+    """How a game ends and how long it lasts, from rules in the dice language.
+
+    At each step every `roll` is rolled once, and then all of `next` is applied at once. The game is over in
+    a state that meets one of the `ends`.
+    """
+    budget = budget or Budget()
+    options = read_options(budget.limits, steps, percentiles, simulate, seed, exact)
+    included = read_include(include)
+    rules = read_rules(start, roll, next, ends, dialect_named(dialect), budget)
+    cut, left_out = Cut(), ExactValues(budget)
+    chain = None
+    if options.exact or _SHOWN_AS_FRACTIONS.intersection(included):
+        try:
+            chain = build_chain(rules, exact_system(budget), cut)
+        except TooManyDigits:
+            left_out.too_long()
+    chain = chain or build_chain(rules, FloatSystem(budget), cut)
+    notices = rules.notices
+    if cut.followed:
+        left_out.leave_out("they depend on an explosion that has no end")
+        message = (
+            f"Explosions were followed until going on had a chance under 1e-{cut.digits}, and no further."
+        )
+        notices.append({"code": "explosions_cut", "message": message})
+    can_be_exact = not left_out.notices()
+    answer = answer_chain(chain, options._replace(exact=options.exact and can_be_exact), budget, included)
+    if options.exact and not can_be_exact:
+        answer["exact"] = {key: _nulls(part) for key, part in answer.items() if key not in _NEVER_EXACT}
+        notices += left_out.notices()
+    answer["state_count"] = chain.size
+    answer["warnings"] = notices + answer["warnings"]
+    return answer
+
+
+def _nulls(part: object) -> Any:
+    """The same shape, with no values."""
+    if isinstance(part, dict):
+        return {key: _nulls(value) for key, value in part.items()}
+    return [_nulls(value) for value in part] if isinstance(part, list | np.ndarray) else None
