@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from harness import Row, agree, race
 
+from harness import Row, agree, race
 from oddsmith.games.chains.question import chain
 
 BANDED_STATES = 100_000

@@ -120,6 +120,23 @@ def test_percentiles_of_a_fair_walk_match_its_sine_series(goal, move):
             )
 
 
+@pytest.mark.parametrize("losses", [25, 90])
+def test_percentiles_of_a_rare_streak_among_too_many_states_to_square(losses):
+    def streak(clock):
+        """The clock multiplies the states, and has no bearing on the game."""
+        return {
+            f"{run} {hour}": {
+                f"0 {(hour + 1) % clock}": HALF,
+                f"{run + 1} {hour}" if run + 1 < losses else "streak": HALF,
+            }
+            for run in range(losses)
+            for hour in range(clock)
+        }
+
+    wanted = percentiles(streak(1), "0 0", "0.01,50,99.9")
+    assert_close(percentiles(streak(3_000 // losses), "0 0", "0.01,50,99.9"), wanted, 1e-12 * (losses > 53))
+
+
 def test_percentiles_out_of_reach_are_refused():
     with pytest.raises(TooExpensive, match="cpu_seconds"):
         percentiles(walk(20_000, HALF, HALF), 10_000, "50")

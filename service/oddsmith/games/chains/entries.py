@@ -117,7 +117,7 @@ def read_start(
     """A state's name, or the probability of each. `find` gives a name's state."""
     shares = start if isinstance(start, Mapping) else {read_name(start, "start"): 1}
     charge_for_entries(len(shares), len(shares), budget)
-    named = {}
+    named: dict[int, str] = {}
     for name in numbered([read_name(name, "start") for name in shares], "start"):
         # An accent has two encodings that look alike, and keyboards and files differ in which they use.
         spellings = (name, normalize("NFC", name), normalize("NFD", name))

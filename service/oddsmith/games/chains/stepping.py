@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import inf, isinf, log, log2
+from math import inf, isinf, log, log1p, log2
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from oddsmith.budget import Budget
 from oddsmith.core.chains import CLOSED, Solution
 from oddsmith.core.native import Floats
 from oddsmith.games.answer import ByStep
-from oddsmith.games.chains.model import Chain
+from oddsmith.games.chains.model import NO_END, Chain
 from oddsmith.games.chains.solve import solve
 from oddsmith.values import percentile_label
 
@@ -83,6 +83,8 @@ def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solu
         # A short trial first: the mean says little about the percentiles of a very skewed length.
         found = by_steps(0.03)
         if len(found) < len(shares):
+            found += _by_geometric_tail(chain, shares[len(found) :], budget, solution)
+        if len(found) < len(shares):
             # The estimate is far too high if the game is in few of its states at any one step.
             budget.foresee(min(stepping_seconds / 2, reach * 1e-5))
             found = by_steps(inf)
@@ -94,6 +96,39 @@ def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solu
         budget.charge(squaring_seconds / 2, squaring_bytes / 2)  # the kernel counts the rest as it goes
         found += chain.native.quantiles(shares[len(found) :], budget, wide=wide, squaring=components)
     return found
+
+
+def _by_geometric_tail(
+    chain: Chain, shares: list[Fraction], budget: Budget, solution: Solution
+) -> list[float]:
+    """For a game that soon forgets its start and then waits for something rare; empty for any other.
+
+    From then on each step ends the same share of the games. That is trusted only if it gives the mean and the
+    standard deviation that the solver found.
+    """
+    mean, stddev = solution.mean, solution.stddev
+    ending = np.where(chain.end_of[chain.targets] == NO_END, 0, chain.probabilities)
+    for steps in (256, 1_024, 4_096, 16_384):
+        if solution.never_ends or steps * _step_work(chain) > 4e8 or 30 * steps > mean:
+            break
+        if not abs(mean - stddev) < steps + 1e-12 * mean:
+            continue
+        course, after = follow(chain, steps, budget)
+        playing, ended = course["playing"], sum(float(end[-1]) for end in course["ends"].values())
+        rate = float((np.repeat(after, np.diff(chain.offsets)) * ending).sum() / playing[-1])
+        if not (rate > 0 and ended < 0.5):
+            break
+        # Both moments are sums over the chance of still playing: E[T] plainly, and E[T(T + 1)] / 2 by step.
+        rest = float(playing[-1]) / rate / mean
+        first = float(playing[:-1].sum()) / mean + rest
+        second = (
+            float(playing[:-1] @ np.arange(1, steps + 1)) / mean / mean + rest * (steps + 1 / rate) / mean
+        )
+        if max(abs(first - 1), abs(2 * second - 1 - 1 / mean - (stddev / mean) ** 2)) < 2e-13:
+            logs = [log1p(-float(share)) if 2 * share < 1 else _log(1 - share) for share in shares]
+            waits = [(each - log1p(-ended)) / log1p(-rate) for each in logs]
+            return [steps + float(np.ceil(wait)) for wait in waits] if waits[0] > 0 else []
+    return []
 
 
 def _step_work(chain: Chain) -> int:
