@@ -1,7 +1,7 @@
 """Random dice expressions, each with a way to work it out by trying every roll.
 
 This imports nothing from oddsmith. An expression is made together with its meaning, so there is no second
-parser either. A distribution is a dict of exact chances; a die is (face, index of the member that it came from).
+parser either. A distribution is a dict of exact chances; a die is (face, the member that it came from).
 """
 
 import math

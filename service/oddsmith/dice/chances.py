@@ -9,11 +9,12 @@ import numpy as np
 from oddsmith.dice import operations
 from oddsmith.dice.columns import LARGEST_SMALL, Column, Flags
 from oddsmith.dice.rows import Rows, distinct
-from oddsmith.dice.syntax import Faces, Rational
+from oddsmith.dice.syntax import COMPARISONS, Faces, Point, Rational
 from oddsmith.dice.systems import System, Weights
 
 VALUE = "value"
 _PAIRS_AT_ONCE = 500_000
+_RUNS_AT_ONCE = 1_000
 
 
 class Chances:
@@ -115,7 +116,36 @@ def relabelled(outcomes: Column, weights: Weights, system: System) -> Chances:
 
 def mixture(parts: Iterable[Chances], system: System) -> Chances:
     """The parts laid over one another. Each has been multiplied by its probability already."""
-    return from_rows(Rows.gathered((part.rows() for part in parts), system), system)
+    return from_rows(
+        Rows.gathered((part.rows() for part in _with_runs_joined(parts, system)), system), system
+    )
+
+
+def _with_runs_joined(parts: Iterable[Chances], system: System) -> Iterator[Chances]:
+    """Runs of integers that touch are added as they come, which needs no sorting."""
+    first, joined, count = 0, None, 0
+    for part in parts:
+        if part.first is None:
+            yield part
+            continue
+        system.pay(len(part) // (1 if system.is_exact else 10), part.weights)
+        start = part.first - first
+        # Starting afresh now and then keeps the rounding error of a long sum small.
+        if joined is None or not -len(part) <= start <= len(joined) or count == _RUNS_AT_ONCE:
+            if joined is not None:
+                yield Chances(first, joined)
+            first, joined, count = part.first, part.weights.copy(), 1
+            continue
+        if start < 0 or start + len(part) > len(joined):
+            before, size = max(-start, 0), max(start + len(part), len(joined)) + max(-start, 0)
+            system.pay(size // 10, joined)
+            wider = np.repeat(system.weights([0]), size)
+            wider[before : before + len(joined)] = joined
+            first, joined, start = first - before, wider, start + before
+        joined[start : start + len(part)] += part.weights
+        count += 1
+    if joined is not None:
+        yield Chances(first, joined)
 
 
 def negated(chances: Chances) -> Chances:
@@ -147,8 +177,8 @@ def pairwise(
 
 def compared(comparison: str, left: Chances, right: Chances, system: System) -> Chances:
     """1 if the comparison holds and 0 if not, each summed for itself, in time linear in the outcomes."""
-    if len(left) == 1 or len(right) == 1:
-        return pairwise(comparison, left, right, system)
+    if len(right) == 1:
+        return truth_of(operations.meets(left.outcomes, Point(comparison, right.at(0))), left.weights, system)
     _, (left_at, left_weights), (right_at, right_weights) = _on_one_axis(left, right, system)
     signs, weights = [], []
     if left_at[0] < right_at[-1]:
@@ -160,8 +190,17 @@ def compared(comparison: str, left: Chances, right: Chances, system: System) -> 
     if left_at[-1] > right_at[0]:
         signs.append(1)
         weights.append((system.running_sum(right_weights)[:-1] * left_weights[1:]).sum())
-    difference = Chances(Column.of(signs), np.array(weights, left_weights.dtype))
-    return pairwise(comparison, difference, certain(0, system), system)
+    return truth_of(
+        COMPARISONS[comparison](np.array(signs), 0), np.array(weights, left_weights.dtype), system
+    )
+
+
+def truth_of(holds: Flags, weights: Weights, system: System) -> Chances:
+    system.pay(len(weights) // (1 if system.is_exact else 4), weights)
+    false, true = weights[~holds], weights[holds]
+    if len(false) and len(true):
+        return coin(true.sum(), false.sum(), system)
+    return certain(int(len(true) > 0), system)
 
 
 def extreme(function: str, left: Chances, right: Chances, system: System) -> Chances:

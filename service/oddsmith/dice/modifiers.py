@@ -228,7 +228,7 @@ class ModifierReader:
     def _is_not_equal(self, position: int) -> bool:
         """Whether a `!=` here compares totals, rather than exploding on a face."""
         source = self.source
-        if not source.text.startswith("!=", position):
+        if not source.text.startswith("!=", position) or source.text.startswith("!==", position):
             return False
         end = self._constant_comparison_end(position + 1)
         if end is None or self.pool.counting or self._is_last_in_condition(end):
@@ -249,7 +249,7 @@ class ModifierReader:
         if not _OPERATOR.match(source.text, position):
             return self._point(negative=False)
         end = self._constant_comparison_end(position, dice_may_follow=True)
-        if end is None:
+        if end is None or (source.text.startswith("==", position) and self._is_last_in_condition(end)):
             return None
         if self._is_last_in_condition(end) or (self.place.in_condition and self._precedes_dice(end)):
             dice, test = self._typed(position), source.typed[position:end]

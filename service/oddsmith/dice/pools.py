@@ -132,7 +132,8 @@ def _by_kernel(
     grid = grid_of(worths, system)
     if grid is None or not fills_grid(grid, keep):
         return None
-    places = np.unique(grid.places)
+    system.pay(grid.size // 4)
+    (places,) = np.bincount(grid.places).nonzero()
     system.budget.limits.require("outcomes", keep * (len(places) - 1) + 1)
     # The kernels' work grows with the dice that are passed over, so start from the nearer end.
     below = dice - skip - keep

@@ -29,10 +29,10 @@ class Grid(NamedTuple):
 
 def grid_of(outcomes: Column, system: System) -> Grid | None:
     """The coarsest grid that holds the outcomes, which need not ascend. None if it is absurdly fine."""
-    system.budget.charge(1e-5 + len(outcomes) * (1e-8 if outcomes.is_small else 5e-7))
+    system.budget.charge(1e-5 + len(outcomes) * (3e-8 if outcomes.is_small else 5e-7))
     scale = 1
     if outcomes.below is not None:
-        for denominator in np.unique(outcomes.below).tolist():
+        for denominator in set(outcomes.below.tolist()):
             if (scale := lcm(scale, denominator)) > LARGEST_SMALL:
                 return None
         outcomes = operations.binary("*", outcomes, Column.filled(scale, len(outcomes)), system.budget)

@@ -161,7 +161,7 @@ class _Search:
         A long game meets the same rounding error in every state, and there it would add up. Should a
         fraction be a coincidence, it still differs from the probability by no more than a rounding.
         """
-        if not len(self.order) >= _ROUNDING_SHOWS_FROM or len(probabilities) > 16 * len(self.order):
+        if len(self.order) < _MANY_STATES or len(probabilities) > 16 * len(self.order):
             return None
         self.budget.charge(1e-7 * len(probabilities))
         values, places = np.unique(probabilities, return_inverse=True)
