@@ -2,4 +2,1617 @@ openapi: 3.1.0
 info:
   title: Oddsmith
   version: 1.0.0
-paths: {}
+  summary: Dice distributions, gambler's ruin, death rolls and Markov-chain games.
+  description: |
+    Ask with `GET` and a query string, or with `POST` and a JSON object; the names are the same. Numbers may be
+    written as people type them (`2/5`, `40%`, `10,000`, `1e4`), and are read exactly. A parameter that is
+    unknown, repeated or in conflict with another is an error.
+
+    Every probability of 1e-300 or more is right to a relative error of 1e-12. A value that does not exist is
+    `null`. `exact=true` adds `exact`, which repeats the answer with a fraction for each rational value.
+
+    Errors are RFC 9457 problem documents, with a stable `code` and a `detail` that says how to mend the request.
+servers:
+  - url: .
+    description: The server that this document came from.
+security: []
+tags:
+  - {name: Dice, description: Distributions and conditions in dice notation.}
+  - {name: Wagers, description: Gambler's ruin and death rolls.}
+  - {name: Games, description: Games that are solved as Markov chains.}
+  - {name: Operations, description: "Batches, limits, probes and pages."}
+
+components:
+  headers:
+    ETag:
+      description: Changes with the question, the limits and the release. A simulation without a seed has none.
+      schema: {type: string}
+    Warnings:
+      description: With `format=csv`, the codes of the answer's warnings, separated by commas.
+      schema: {type: string}
+
+  responses:
+    NotModified:
+      description: The answer that `If-None-Match` names is still right.
+    Malformed:
+      description: The request or its body cannot be read.
+      content:
+        application/problem+json: &problem
+          schema: {$ref: "#/components/schemas/Problem"}
+    TooLarge:
+      description: The body is larger than the limit `body_bytes`.
+      content:
+        application/problem+json: *problem
+    Refused:
+      description: The question is not well formed, or is past a limit.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+          example:
+            type: "urn:oddsmith:problem:invalid_parameter"
+            title: Invalid parameter
+            status: 422
+            code: invalid_parameter
+            detail: exact must be true or false, not 'maybe'.
+            parameter: exact
+    Unavailable:
+      description: The server is too busy, or is shutting down. Try again.
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          schema: {type: integer}
+      content:
+        application/problem+json: *problem
+    OtherProblem:
+      description: Any other failure, such as a method that the route does not take.
+      content:
+        application/problem+json: *problem
+
+  schemas:
+    # Values that are sent.
+    Integer:
+      description: A whole number, or text such as `10,000`, `10_000` or `1e4`.
+      type: [integer, string]
+    Number:
+      description: A number, or text such as `2,5`, `5/2` or `250%`.
+      type: [number, string]
+    Probability:
+      description: A number from 0 to 1, or text such as `0,4`, `2/5` or `40%`.
+      type: [number, string]
+      minimum: 0
+      maximum: 1
+    Boolean:
+      description: Also `1` and `0`, `yes` and `no`, `on` and `off`, in any case.
+      type: [boolean, string, integer]
+    Expression:
+      description: Dice notation, such as `4d6kh3+2`.
+      type: [string, number]
+    Expressions:
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/Expression"}
+    Variables:
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/Integer"}
+    StateName:
+      type: [string, integer]
+    StateNames:
+      type: array
+      items: {$ref: "#/components/schemas/StateName"}
+    StateChances:
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/Probability"}
+    StartingState:
+      anyOf: [{$ref: "#/components/schemas/StateName"}, {$ref: "#/components/schemas/StateChances"}]
+    Transitions:
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/StateChances"}
+    Matrix:
+      type: array
+      items: {type: array, items: {$ref: "#/components/schemas/Probability"}}
+
+    # Parts of answers.
+    Chance: {type: number, minimum: 0, maximum: 1}
+    Chances:
+      type: array
+      items: {$ref: "#/components/schemas/Chance"}
+    ChanceByName:
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/Chance"}
+    MaybeNumber:
+      type: [number, "null"]
+    MaybeNumbers:
+      type: array
+      items: {$ref: "#/components/schemas/MaybeNumber"}
+    Percentiles:
+      description: For each percentile asked for, the least value whose cumulative probability reaches it.
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/MaybeNumber"}
+    ExactValue:
+      description: >-
+        A fraction in lowest terms, such as `9/20`, `4` or `-1/3`, or a list or object of them. Anything that is
+        irrational, unbounded or past the digit limit is null, and the answer has the warning `not_exact`.
+      type: [string, "null", array, object]
+      pattern: "^-?[0-9]+(/[0-9]+)?$"
+      items: {$ref: "#/components/schemas/ExactValue"}
+      additionalProperties: {$ref: "#/components/schemas/ExactValue"}
+    Warning:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string, description: "Stable, for programs to test."}
+        message: {type: string}
+    Answer:
+      type: object
+      required: [question, warnings]
+      properties:
+        question:
+          description: The parameters as they were understood. A number that a double cannot hold is text.
+          type: object
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+        exact:
+          description: >-
+            With `exact=true`: the answer's rational values again, under the same names. A sum of dice adds
+            `ways`, for each outcome, and `total_ways`.
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/ExactValue"}
+    Problem:
+      type: object
+      required: [type, title, status, code, detail]
+      properties:
+        type: {type: string, format: uri}
+        title: {type: string}
+        status: {type: integer}
+        code:
+          enum:
+            - malformed_body
+            - malformed_request
+            - not_found
+            - method_not_allowed
+            - request_timeout
+            - body_too_large
+            - url_too_long
+            - invalid_parameter
+            - invalid_expression
+            - ambiguous_expression
+            - too_expensive
+            - headers_too_large
+            - internal_error
+            - overloaded
+            - draining
+        detail: {type: string, description: "What is wrong, and how to mend it."}
+        parameter: {type: string, description: "The parameter at fault, dotted inside a body: `next.hp`."}
+        position: {type: integer, minimum: 0, description: "The place in an expression, in characters from 0."}
+
+    # Answers.
+    DiceAnswer:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      required: [expr, min, max, mean, variance, stddev, median, mode]
+      properties:
+        expr: {type: string, description: "The canonical form, which parses back to the same distribution."}
+        min: {type: [number, "null"], description: Null where explosions leave no bound.}
+        max: {type: [number, "null"], description: Null where explosions leave no bound.}
+        mean: {type: [number, "null"], description: Of the uncut dice; null where it cannot be bounded.}
+        variance: {$ref: "#/components/schemas/MaybeNumber"}
+        stddev: {$ref: "#/components/schemas/MaybeNumber"}
+        median: {$ref: "#/components/schemas/MaybeNumber"}
+        mode: {type: [number, "null"], description: The smallest of the likeliest outcomes.}
+        percentiles: {$ref: "#/components/schemas/Percentiles"}
+        outcomes: {type: array, items: {type: number}, description: "What can occur, in ascending order."}
+        pmf: {$ref: "#/components/schemas/Chances", description: The probability of each outcome.}
+        at_most: {$ref: "#/components/schemas/Chances", description: Of each outcome or less.}
+        at_least: {$ref: "#/components/schemas/Chances", description: Of each outcome or more.}
+        log10_pmf: {$ref: "#/components/schemas/MaybeNumbers", description: Goes on below the range of a double.}
+        omitted: {$ref: "#/components/schemas/Chance", description: The probability of all outcomes not listed.}
+    ChanceAnswer:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      required: [expr, probability, complement, one_in, log10]
+      properties:
+        expr: {type: string, description: The canonical form of the condition.}
+        probability: {$ref: "#/components/schemas/Chance"}
+        complement: {$ref: "#/components/schemas/Chance", description: "Computed for itself, so right when tiny."}
+        one_in: {type: [number, "null"], description: 1 / probability.}
+        log10: {type: [number, "null"], description: Of the probability; null for an impossible event.}
+    GameAnswer:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      required: [ends, never_ends, length]
+      properties:
+        ends: {$ref: "#/components/schemas/ChanceByName", description: The probability of each way to end.}
+        never_ends: {$ref: "#/components/schemas/Chance"}
+        length:
+          description: Steps until the game ends. A value is null where it is infinite.
+          type: object
+          required: [mean, variance, stddev]
+          properties:
+            mean: {$ref: "#/components/schemas/MaybeNumber"}
+            variance: {$ref: "#/components/schemas/MaybeNumber"}
+            stddev: {$ref: "#/components/schemas/MaybeNumber"}
+            percentiles: {$ref: "#/components/schemas/Percentiles"}
+        by_step:
+          description: With `steps`. Entry k is the probability of having ended so, or not at all, within k steps.
+          type: object
+          required: [ends, playing]
+          properties:
+            ends: {type: object, additionalProperties: {$ref: "#/components/schemas/Chances"}}
+            playing: {$ref: "#/components/schemas/Chances"}
+        simulation:
+          description: With `simulate`. The same seed gives the same result on every machine.
+          type: object
+          required: [trials, seed, ends, interval95, length]
+          properties:
+            trials: {type: integer}
+            seed: {type: [integer, string]}
+            ends: {$ref: "#/components/schemas/ChanceByName"}
+            interval95:
+              description: Wilson's interval for each end, as [low, high].
+              type: object
+              additionalProperties: {$ref: "#/components/schemas/Chances", minItems: 2, maxItems: 2}
+            length: {type: object, required: [mean], properties: {mean: {type: number}}}
+    RuinAnswer:
+      description: The ends are `win` and `ruin`.
+      allOf: [{$ref: "#/components/schemas/GameAnswer"}]
+      properties:
+        p: {$ref: "#/components/schemas/Chance", description: Of winning a round.}
+        q: {$ref: "#/components/schemas/Chance", description: Of losing a round.}
+        decisive_p: {type: [number, "null"], description: p / (p + q).}
+        decisive_rounds: {type: [number, "null"], description: The mean number of rounds in which money moves.}
+        log10:
+          description: Of each end's probability; null where it is 0.
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/MaybeNumber"}
+        model: {const: diffusion, description: "Present with `mean` and `sd`, which approximate a game."}
+    RuinTableAnswer:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      required: [start, win, ruin, mean_length]
+      properties:
+        start: {type: array, items: {type: integer}, description: From 0 to the goal.}
+        win: {$ref: "#/components/schemas/Chances"}
+        ruin: {$ref: "#/components/schemas/Chances"}
+        mean_length: {$ref: "#/components/schemas/MaybeNumbers"}
+        model: {const: diffusion}
+    BankrollAnswer:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      required: [bankroll, ruin]
+      properties:
+        bankroll: {type: [number, "null"], description: The least start whose probability of ruin is within the risk.}
+        ruin: {type: [number, "null"], description: The probability of ruin from there.}
+        model: {const: diffusion}
+    DeathRollAnswer:
+      description: The ends, `win` and `lose`, are the first roller's.
+      allOf: [{$ref: "#/components/schemas/GameAnswer"}]
+      required: [lose_by_seat]
+      properties:
+        lose_by_seat: {$ref: "#/components/schemas/Chances", description: In the order of rolling.}
+        edge: {type: number, description: "For two players: win − lose."}
+        fair_stake: {type: number, description: "For two players: what the first should put up against 1."}
+        expected_gain: {type: [number, "null"], description: "With `stake`: the first roller's mean gain."}
+    DeathRollTableAnswer:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      required: [start, win, lose, mean_length]
+      properties:
+        start: {type: array, items: {type: integer}}
+        win: {$ref: "#/components/schemas/Chances"}
+        lose: {$ref: "#/components/schemas/Chances"}
+        mean_length: {$ref: "#/components/schemas/MaybeNumbers"}
+        edge: {type: array, items: {type: number}, description: For two players.}
+    Complex:
+      type: object
+      required: [re, im]
+      properties: {re: {type: number}, im: {type: number}}
+    Vectors:
+      type: array
+      items: {type: array, items: {$ref: "#/components/schemas/Complex"}}
+    ChainAnswer:
+      allOf: [{$ref: "#/components/schemas/GameAnswer"}]
+      required: [state_count]
+      properties:
+        state_count: {type: integer}
+        after: {$ref: "#/components/schemas/ChanceByName", description: "With `steps`: where the game stands then."}
+        from_state:
+          description: The game from each state that is not an end.
+          type: object
+          additionalProperties:
+            type: object
+            required: [ends, mean_length]
+            properties:
+              ends: {$ref: "#/components/schemas/ChanceByName"}
+              mean_length: {$ref: "#/components/schemas/MaybeNumber"}
+        limit: {$ref: "#/components/schemas/ChanceByName", description: The long-run share of time in each state.}
+        eigenvalues:
+          description: By falling modulus.
+          type: array
+          items: {$ref: "#/components/schemas/Complex"}
+        eigenvectors:
+          description: One for each eigenvalue, such that P = Σ λ · right · left; null where there are none such.
+          type: [object, "null"]
+          required: [states, left, right]
+          properties:
+            states: {type: array, items: {type: string}, description: The order of each vector's entries.}
+            left: {$ref: "#/components/schemas/Vectors"}
+            right: {$ref: "#/components/schemas/Vectors"}
+        diagram: {type: string, description: The state diagram as Graphviz text.}
+        chain: {type: object, description: The game as a body for `/v1/chain`.}
+    BatchAnswer:
+      type: object
+      required: [results, warnings]
+      properties:
+        results:
+          description: In the order of the requests. Each has the status and body that it would have had alone.
+          type: array
+          items:
+            type: object
+            required: [status, body]
+            properties:
+              status: {type: integer}
+              body: {anyOf: [{$ref: "#/components/schemas/Answer"}, {$ref: "#/components/schemas/Problem"}]}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Warning"}}
+
+paths:
+  /v1/limits:
+    get:
+      tags: [Operations]
+      operationId: limits
+      summary: The limits in force.
+      responses:
+        "200":
+          description: Each limit, by name. The setting ODDSMITH_MAX_<NAME> changes it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [cpu_seconds, body_bytes, batch_items]
+                additionalProperties: {type: number}
+              example: {cpu_seconds: 5.0, body_bytes: 4194304, batch_items: 10000, outcomes: 2000000}
+        default: &other {$ref: "#/components/responses/OtherProblem"}
+  /healthz:
+    get:
+      tags: [Operations]
+      operationId: health
+      summary: Whether the server is alive.
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, version]
+                properties: {status: {const: ok}, version: {type: string}}
+              example: {status: ok, version: 1.0.0}
+        default: *other
+  /readyz:
+    get:
+      tags: [Operations]
+      operationId: readiness
+      summary: Whether the server should be sent traffic.
+      responses:
+        "200":
+          description: It should.
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {const: ready}}}
+              example: {status: ready}
+        "503": {$ref: "#/components/responses/Unavailable"}
+        default: *other
+  /metrics:
+    get:
+      tags: [Operations]
+      operationId: metrics
+      summary: Prometheus metrics, summed over the workers.
+      responses:
+        "200":
+          description: The metrics.
+          content:
+            text/plain: {schema: {type: string}, example: "# TYPE oddsmith_requests_total counter"}
+        default: *other
+  /openapi.yaml:
+    get:
+      tags: [Operations]
+      operationId: specification
+      summary: This document.
+      responses:
+        "200":
+          description: The document.
+          content:
+            application/yaml: {example: "openapi: 3.1.0"}
+        default: *other
+  /docs:
+    get:
+      tags: [Operations]
+      operationId: docs
+      summary: This document as a page, which works offline.
+      responses: &page
+        "200":
+          description: The page.
+          content:
+            text/html: {schema: {type: string}, example: '<html lang="en">'}
+        default: *other
+  /:
+    get:
+      tags: [Operations]
+      operationId: page
+      summary: The web page.
+      responses: *page
+
+  # scripts/write_openapi.py writes the rest, from the questions' declarations.
+  /v1/dice:
+    get:
+      tags: &id001 [Dice]
+      summary: The distribution of a dice expression.
+      operationId: get_dice
+      parameters:
+      - name: expr
+        in: query
+        description: The dice to roll, such as 3d6 or 4d6kh3+2.
+        schema: {$ref: '#/components/schemas/Expression'}
+        required: true
+        example: 2d4
+      - name: dialect
+        in: query
+        description: Whose reading of the notation to take.
+        schema:
+          type: string
+          enum: [default, roll20, foundry, avrae]
+      - name: columns
+        in: query
+        description: The columns to list, or none for the summary alone.
+        schema:
+          type: array
+          items:
+            type: string
+            enum: [pmf, at_most, at_least, log10_pmf, none]
+          default: [pmf]
+        explode: false
+      - name: from
+        in: query
+        description: List no outcome below this.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: to
+        in: query
+        description: List no outcome above this.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: percentiles
+        in: query
+        description: The percentiles to find, such as 5,50,95.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: depth
+        in: query
+        description: Cut each explosion after this many extra dice, on purpose.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+      - name: format
+        in: query
+        description: The whole answer, or its columns as CSV.
+        schema:
+          type: string
+          enum: [json, csv]
+      responses:
+        '200': &id002
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+            Oddsmith-Warnings: {$ref: '#/components/headers/Warnings'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/DiceAnswer'}
+              example:
+                expr: 2d4
+                min: 2
+                max: 8
+                mean: 5.0
+                variance: 2.5
+                stddev: 1.5811388300841898
+                median: 5
+                mode: 5
+                outcomes: [2, 3, 4, 5, 6, 7, 8]
+                pmf: [0.0625, 0.125, 0.1875, 0.25, 0.1875, 0.125, 0.0625]
+                omitted: 0.0
+                warnings: []
+                question:
+                  columns: [pmf]
+                  exact: false
+                  expr: 2d4
+            text/csv:
+              schema: {type: string}
+              example: "outcomes,pmf\r\n2,0.0625\r\n3,0.125\r\n4,0.1875\r\n5,0.25\r\n6,0.1875\r\n7,0.125\r\n8,0.0625\r\n"
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id001
+      summary: The distribution of a dice expression.
+      operationId: dice
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [expr]
+              additionalProperties: false
+              properties:
+                expr: {description: 'The dice to roll, such as 3d6 or 4d6kh3+2.', $ref: '#/components/schemas/Expression'}
+                dialect:
+                  description: Whose reading of the notation to take.
+                  type: string
+                  enum: [default, roll20, foundry, avrae]
+                columns:
+                  description: The columns to list, or none for the summary alone.
+                  type: [array, string]
+                  items:
+                    type: string
+                    enum: [pmf, at_most, at_least, log10_pmf, none]
+                  default: [pmf]
+                from: {description: List no outcome below this., $ref: '#/components/schemas/Number'}
+                to: {description: List no outcome above this., $ref: '#/components/schemas/Number'}
+                percentiles:
+                  description: The percentiles to find, such as 5,50,95.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                depth: {description: 'Cut each explosion after this many extra dice, on purpose.', $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+                format:
+                  description: The whole answer, or its columns as CSV.
+                  type: string
+                  enum: [json, csv]
+            example: {expr: 2d4}
+      responses:
+        '200': *id002
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/chance:
+    get:
+      tags: &id003 [Dice]
+      summary: The probability that a condition on dice holds.
+      operationId: get_chance
+      parameters:
+      - name: expr
+        in: query
+        description: The condition, such as 3d6>=11 or 9d4>6d6.
+        schema: {$ref: '#/components/schemas/Expression'}
+        required: true
+        example: 3d6>=11
+      - name: dialect
+        in: query
+        description: Whose reading of the notation to take.
+        schema:
+          type: string
+          enum: [default, roll20, foundry, avrae]
+      - name: depth
+        in: query
+        description: Cut each explosion after this many extra dice, on purpose.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        example: true
+      responses:
+        '200': &id004
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ChanceAnswer'}
+              example:
+                expr: 3d6 >= 11
+                probability: 0.5
+                complement: 0.5
+                one_in: 2.0
+                log10: -0.3010299956639812
+                warnings:
+                - {code: not_exact, message: 'Some exact values are null: log10 is irrational.'}
+                exact: {probability: 1/2, complement: 1/2, one_in: '2', log10: null}
+                question: {exact: true, expr: 3d6>=11}
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id003
+      summary: The probability that a condition on dice holds.
+      operationId: chance
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [expr]
+              additionalProperties: false
+              properties:
+                expr: {description: 'The condition, such as 3d6>=11 or 9d4>6d6.', $ref: '#/components/schemas/Expression'}
+                dialect:
+                  description: Whose reading of the notation to take.
+                  type: string
+                  enum: [default, roll20, foundry, avrae]
+                depth: {description: 'Cut each explosion after this many extra dice, on purpose.', $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example: {expr: 3d6>=11, exact: true}
+      responses:
+        '200': *id004
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/ruin:
+    get:
+      tags: &id005 [Wagers]
+      summary: 'Gambler''s ruin: the chance of reaching a goal before going broke, and how long it takes.'
+      operationId: get_ruin
+      parameters:
+      - name: start
+        in: query
+        description: The purse at the start, such as 100.
+        schema: {$ref: '#/components/schemas/Number'}
+        required: true
+        example: 12
+      - name: goal
+        in: query
+        description: The purse that wins. Without one, the opponent is infinitely rich.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: opponent
+        in: query
+        description: The opponent's purse, for a goal of start + opponent.
+        schema: {$ref: '#/components/schemas/Number'}
+        example: 12
+      - name: p
+        in: query
+        description: The chance of winning 1 in a round.
+        schema: {$ref: '#/components/schemas/Probability'}
+      - name: q
+        in: query
+        description: The chance of losing 1; 1 − p if left out. Any rest is a push.
+        schema: {$ref: '#/components/schemas/Probability'}
+      - name: roll
+        in: query
+        description: Dice that decide each round, such as 3d6.
+        schema: {$ref: '#/components/schemas/Expression'}
+        example: 3d6
+      - name: win_on
+        in: query
+        description: The totals of the roll that win 1, such as 7,11.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+        example: [11]
+      - name: lose_on
+        in: query
+        description: The totals that lose 1. Any other is a push.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+        example: [14]
+      - name: step
+        in: query
+        description: The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.
+        schema: {$ref: '#/components/schemas/Expression'}
+      - name: dialect
+        in: query
+        description: Whose reading of the notation to take.
+        schema:
+          type: string
+          enum: [default, roll20, foundry, avrae]
+      - name: mean
+        in: query
+        description: The mean gain of a round, under the Brownian model.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: sd
+        in: query
+        description: The standard deviation of a round's gain, under the Brownian model.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: steps
+        in: query
+        description: Follow the game step by step, for this many steps.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: percentiles
+        in: query
+        description: Percentiles of the game's length, such as 5,50,95.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: simulate
+        in: query
+        description: Also play this many games.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: seed
+        in: query
+        description: The seed of the simulation; drawn and reported if left out.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+      responses:
+        '200': &id006
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RuinAnswer'}
+              example:
+                ends: {win: 0.9991363163790152, ruin: 0.0008636836209848062}
+                never_ends: 0.0
+                length: {mean: 215.62688867573456, variance: 13207.82221787317, stddev: 114.92528972281588}
+                warnings: []
+                decisive_rounds: 41.92745057583728
+                p: 0.125
+                q: 0.06944444444444445
+                decisive_p: 0.6428571428571429
+                log10: {win: -0.0003752551048846661, ruin: -3.0636453163445574}
+                question:
+                  exact: false
+                  start: 12
+                  opponent: 12
+                  roll: 3d6
+                  win_on: [11]
+                  lose_on: [14]
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id005
+      summary: 'Gambler''s ruin: the chance of reaching a goal before going broke, and how long it takes.'
+      operationId: ruin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [start]
+              additionalProperties: false
+              properties:
+                start: {description: 'The purse at the start, such as 100.', $ref: '#/components/schemas/Number'}
+                goal: {description: 'The purse that wins. Without one, the opponent is infinitely rich.', $ref: '#/components/schemas/Number'}
+                opponent: {description: 'The opponent''s purse, for a goal of start + opponent.', $ref: '#/components/schemas/Number'}
+                p: {description: The chance of winning 1 in a round., $ref: '#/components/schemas/Probability'}
+                q: {description: The chance of losing 1; 1 − p if left out. Any rest is a push., $ref: '#/components/schemas/Probability'}
+                roll: {description: 'Dice that decide each round, such as 3d6.', $ref: '#/components/schemas/Expression'}
+                win_on:
+                  description: The totals of the roll that win 1, such as 7,11.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                lose_on:
+                  description: The totals that lose 1. Any other is a push.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                step: {description: 'The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.', $ref: '#/components/schemas/Expression'}
+                dialect:
+                  description: Whose reading of the notation to take.
+                  type: string
+                  enum: [default, roll20, foundry, avrae]
+                mean: {description: 'The mean gain of a round, under the Brownian model.', $ref: '#/components/schemas/Number'}
+                sd: {description: 'The standard deviation of a round''s gain, under the Brownian model.', $ref: '#/components/schemas/Number'}
+                steps: {description: 'Follow the game step by step, for this many steps.', $ref: '#/components/schemas/Integer'}
+                percentiles:
+                  description: Percentiles of the game's length, such as 5,50,95.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                simulate: {description: Also play this many games., $ref: '#/components/schemas/Integer'}
+                seed: {description: The seed of the simulation; drawn and reported if left out., $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example:
+              start: 12
+              opponent: 12
+              roll: 3d6
+              win_on: [11]
+              lose_on: [14]
+      responses:
+        '200': *id006
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/ruin/table:
+    get:
+      tags: &id007 [Wagers]
+      summary: Gambler's ruin from every start between 0 and the goal.
+      operationId: get_ruin_table
+      parameters:
+      - name: goal
+        in: query
+        description: The purse that wins, such as 100.
+        schema: {$ref: '#/components/schemas/Integer'}
+        required: true
+        example: 4
+      - name: p
+        in: query
+        description: The chance of winning 1 in a round.
+        schema: {$ref: '#/components/schemas/Probability'}
+        example: 2/5
+      - name: q
+        in: query
+        description: The chance of losing 1; 1 − p if left out. Any rest is a push.
+        schema: {$ref: '#/components/schemas/Probability'}
+      - name: roll
+        in: query
+        description: Dice that decide each round, such as 3d6.
+        schema: {$ref: '#/components/schemas/Expression'}
+      - name: win_on
+        in: query
+        description: The totals of the roll that win 1, such as 7,11.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: lose_on
+        in: query
+        description: The totals that lose 1. Any other is a push.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: step
+        in: query
+        description: The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.
+        schema: {$ref: '#/components/schemas/Expression'}
+      - name: dialect
+        in: query
+        description: Whose reading of the notation to take.
+        schema:
+          type: string
+          enum: [default, roll20, foundry, avrae]
+      - name: mean
+        in: query
+        description: The mean gain of a round, under the Brownian model.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: sd
+        in: query
+        description: The standard deviation of a round's gain, under the Brownian model.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+      - name: format
+        in: query
+        description: The whole answer, or its columns as CSV.
+        schema:
+          type: string
+          enum: [json, csv]
+      responses:
+        '200': &id008
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+            Oddsmith-Warnings: {$ref: '#/components/headers/Warnings'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/RuinTableAnswer'}
+              example:
+                start: [0, 1, 2, 3, 4]
+                win: [0.0, 0.12307692307692308, 0.30769230769230765, 0.5846153846153845, 1.0]
+                ruin: [1.0, 0.8769230769230769, 0.6923076923076923, 0.4153846153846154, 0.0]
+                mean_length: [0.0, 2.5384615384615388, 3.846153846153847, 3.307692307692309, 0.0]
+                warnings: []
+                question: {exact: false, goal: 4, p: 0.4}
+            text/csv:
+              schema: {type: string}
+              example: "start,win,ruin,mean_length\r\n0,0.0,1.0,0.0\r\n1,0.12307692307692308,0.8769230769230769,2.5384615384615388\r\
+                \n2,0.30769230769230765,0.6923076923076923,3.846153846153847\r\n3,0.5846153846153845,0.4153846153846154,3.307692307692309\r\
+                \n4,1.0,0.0,0.0\r\n"
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id007
+      summary: Gambler's ruin from every start between 0 and the goal.
+      operationId: ruin_table
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [goal]
+              additionalProperties: false
+              properties:
+                goal: {description: 'The purse that wins, such as 100.', $ref: '#/components/schemas/Integer'}
+                p: {description: The chance of winning 1 in a round., $ref: '#/components/schemas/Probability'}
+                q: {description: The chance of losing 1; 1 − p if left out. Any rest is a push., $ref: '#/components/schemas/Probability'}
+                roll: {description: 'Dice that decide each round, such as 3d6.', $ref: '#/components/schemas/Expression'}
+                win_on:
+                  description: The totals of the roll that win 1, such as 7,11.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                lose_on:
+                  description: The totals that lose 1. Any other is a push.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                step: {description: 'The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.', $ref: '#/components/schemas/Expression'}
+                dialect:
+                  description: Whose reading of the notation to take.
+                  type: string
+                  enum: [default, roll20, foundry, avrae]
+                mean: {description: 'The mean gain of a round, under the Brownian model.', $ref: '#/components/schemas/Number'}
+                sd: {description: 'The standard deviation of a round''s gain, under the Brownian model.', $ref: '#/components/schemas/Number'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+                format:
+                  description: The whole answer, or its columns as CSV.
+                  type: string
+                  enum: [json, csv]
+            example: {goal: 4, p: 2/5}
+      responses:
+        '200': *id008
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/ruin/bankroll:
+    get:
+      tags: &id009 [Wagers]
+      summary: The least purse that keeps the chance of ruin within a risk.
+      operationId: get_ruin_bankroll
+      parameters:
+      - name: risk
+        in: query
+        description: The largest chance of ruin to accept, such as 0.05.
+        schema: {$ref: '#/components/schemas/Probability'}
+        required: true
+        example: 5%
+      - name: goal
+        in: query
+        description: The purse that wins. Without one, the opponent is infinitely rich.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: p
+        in: query
+        description: The chance of winning 1 in a round.
+        schema: {$ref: '#/components/schemas/Probability'}
+        example: 55%
+      - name: q
+        in: query
+        description: The chance of losing 1; 1 − p if left out. Any rest is a push.
+        schema: {$ref: '#/components/schemas/Probability'}
+      - name: roll
+        in: query
+        description: Dice that decide each round, such as 3d6.
+        schema: {$ref: '#/components/schemas/Expression'}
+      - name: win_on
+        in: query
+        description: The totals of the roll that win 1, such as 7,11.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: lose_on
+        in: query
+        description: The totals that lose 1. Any other is a push.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: step
+        in: query
+        description: The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.
+        schema: {$ref: '#/components/schemas/Expression'}
+      - name: dialect
+        in: query
+        description: Whose reading of the notation to take.
+        schema:
+          type: string
+          enum: [default, roll20, foundry, avrae]
+      - name: mean
+        in: query
+        description: The mean gain of a round, under the Brownian model.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: sd
+        in: query
+        description: The standard deviation of a round's gain, under the Brownian model.
+        schema: {$ref: '#/components/schemas/Number'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+      responses:
+        '200': &id010
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BankrollAnswer'}
+              example:
+                bankroll: 15
+                ruin: 0.04928870005907521
+                warnings: []
+                question: {exact: false, risk: 0.05, p: 0.55}
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id009
+      summary: The least purse that keeps the chance of ruin within a risk.
+      operationId: ruin_bankroll
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [risk]
+              additionalProperties: false
+              properties:
+                risk: {description: 'The largest chance of ruin to accept, such as 0.05.', $ref: '#/components/schemas/Probability'}
+                goal: {description: 'The purse that wins. Without one, the opponent is infinitely rich.', $ref: '#/components/schemas/Number'}
+                p: {description: The chance of winning 1 in a round., $ref: '#/components/schemas/Probability'}
+                q: {description: The chance of losing 1; 1 − p if left out. Any rest is a push., $ref: '#/components/schemas/Probability'}
+                roll: {description: 'Dice that decide each round, such as 3d6.', $ref: '#/components/schemas/Expression'}
+                win_on:
+                  description: The totals of the roll that win 1, such as 7,11.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                lose_on:
+                  description: The totals that lose 1. Any other is a push.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                step: {description: 'The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.', $ref: '#/components/schemas/Expression'}
+                dialect:
+                  description: Whose reading of the notation to take.
+                  type: string
+                  enum: [default, roll20, foundry, avrae]
+                mean: {description: 'The mean gain of a round, under the Brownian model.', $ref: '#/components/schemas/Number'}
+                sd: {description: 'The standard deviation of a round''s gain, under the Brownian model.', $ref: '#/components/schemas/Number'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example: {risk: 5%, p: 55%}
+      responses:
+        '200': *id010
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/death-roll:
+    get:
+      tags: &id011 [Wagers]
+      summary: 'A death roll: each player rolls from 1 up to the previous roll, until someone rolls 1.'
+      operationId: get_death_roll
+      parameters:
+      - name: start
+        in: query
+        description: The top of the first roll, from 1 to 10^18.
+        schema: {$ref: '#/components/schemas/Integer'}
+        required: true
+        example: 100
+      - name: players
+        in: query
+        description: How many take turns.
+        schema: {$ref: '#/components/schemas/Integer', default: 2}
+      - name: lose_on
+        in: query
+        description: A roll of this or less loses.
+        schema: {$ref: '#/components/schemas/Integer', default: 1}
+      - name: stake
+        in: query
+        description: What each of two players puts up.
+        schema: {$ref: '#/components/schemas/Number'}
+        example: 10
+      - name: steps
+        in: query
+        description: Follow the game step by step, for this many steps.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: percentiles
+        in: query
+        description: Percentiles of the game's length, such as 5,50,95.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: simulate
+        in: query
+        description: Also play this many games.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: seed
+        in: query
+        description: The seed of the simulation; drawn and reported if left out.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+      responses:
+        '200': &id012
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/DeathRollAnswer'}
+              example:
+                ends: {win: 0.4999009900990099, lose: 0.5000990099009901}
+                never_ends: 0.0
+                length: {mean: 6.177377517639621, variance: 6.812261417824514, stddev: 2.6100309227717045}
+                lose_by_seat: [0.5000990099009901, 0.4999009900990099]
+                warnings: []
+                edge: -0.00019801980198019803
+                fair_stake: 0.9996040388041972
+                expected_gain: -0.0019801980198019802
+                question: {players: 2, lose_on: 1, exact: false, start: 100, stake: 10}
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id011
+      summary: 'A death roll: each player rolls from 1 up to the previous roll, until someone rolls 1.'
+      operationId: death_roll
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [start]
+              additionalProperties: false
+              properties:
+                start: {description: 'The top of the first roll, from 1 to 10^18.', $ref: '#/components/schemas/Integer'}
+                players: {description: How many take turns., $ref: '#/components/schemas/Integer', default: 2}
+                lose_on: {description: A roll of this or less loses., $ref: '#/components/schemas/Integer', default: 1}
+                stake: {description: What each of two players puts up., $ref: '#/components/schemas/Number'}
+                steps: {description: 'Follow the game step by step, for this many steps.', $ref: '#/components/schemas/Integer'}
+                percentiles:
+                  description: Percentiles of the game's length, such as 5,50,95.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                simulate: {description: Also play this many games., $ref: '#/components/schemas/Integer'}
+                seed: {description: The seed of the simulation; drawn and reported if left out., $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example: {start: 100, stake: 10}
+      responses:
+        '200': *id012
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/death-roll/table:
+    get:
+      tags: &id013 [Wagers]
+      summary: Death rolls from a range of starts.
+      operationId: get_death_roll_table
+      parameters:
+      - name: from
+        in: query
+        description: The first start to list.
+        schema: {$ref: '#/components/schemas/Integer', default: 2}
+      - name: to
+        in: query
+        description: The last start to list, such as 100.
+        schema: {$ref: '#/components/schemas/Integer'}
+        required: true
+        example: 4
+      - name: players
+        in: query
+        description: How many take turns.
+        schema: {$ref: '#/components/schemas/Integer', default: 2}
+      - name: lose_on
+        in: query
+        description: A roll of this or less loses.
+        schema: {$ref: '#/components/schemas/Integer', default: 1}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+      - name: format
+        in: query
+        description: The whole answer, or its columns as CSV.
+        schema:
+          type: string
+          enum: [json, csv]
+      responses:
+        '200': &id014
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+            Oddsmith-Warnings: {$ref: '#/components/headers/Warnings'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/DeathRollTableAnswer'}
+              example:
+                start: [2, 3, 4]
+                win: [0.3333333333333333, 0.4166666666666667, 0.45]
+                lose: [0.6666666666666666, 0.5833333333333334, 0.55]
+                mean_length: [2.0, 2.5, 2.833333333333333]
+                warnings: []
+                edge: [-0.3333333333333333, -0.16666666666666666, -0.1]
+                question: {from: 2, players: 2, lose_on: 1, exact: false, to: 4}
+            text/csv:
+              schema: {type: string}
+              example: "start,win,lose,mean_length,edge\r\n2,0.3333333333333333,0.6666666666666666,2.0,-0.3333333333333333\r\
+                \n3,0.4166666666666667,0.5833333333333334,2.5,-0.16666666666666666\r\n4,0.45,0.55,2.833333333333333,-0.1\r\
+                \n"
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id013
+      summary: Death rolls from a range of starts.
+      operationId: death_roll_table
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [to]
+              additionalProperties: false
+              properties:
+                from: {description: The first start to list., $ref: '#/components/schemas/Integer', default: 2}
+                to: {description: 'The last start to list, such as 100.', $ref: '#/components/schemas/Integer'}
+                players: {description: How many take turns., $ref: '#/components/schemas/Integer', default: 2}
+                lose_on: {description: A roll of this or less loses., $ref: '#/components/schemas/Integer', default: 1}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+                format:
+                  description: The whole answer, or its columns as CSV.
+                  type: string
+                  enum: [json, csv]
+            example: {to: 4}
+      responses:
+        '200': *id014
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/reroll-game:
+    get:
+      tags: &id015 [Games]
+      summary: A game of re-rolling some of the dice until it is won or lost.
+      operationId: get_reroll_game
+      parameters:
+      - name: dice
+        in: query
+        description: The number of dice.
+        schema: {$ref: '#/components/schemas/Integer'}
+        required: true
+        example: 4
+      - name: sides
+        in: query
+        description: The number of sides on each die.
+        schema: {$ref: '#/components/schemas/Integer'}
+        required: true
+        example: 4
+      - name: rule
+        in: query
+        description: Re-roll the duplicates until all differ, or all but the largest set until all are alike.
+        schema:
+          type: string
+          enum: [duplicates, largest-set]
+          default: duplicates
+      - name: include
+        in: query
+        description: Further parts of the answer.
+        schema:
+          type: array
+          items:
+            type: string
+            enum: [from_state, limit, eigen, diagram, chain]
+        explode: false
+      - name: steps
+        in: query
+        description: Follow the game step by step, for this many steps.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: percentiles
+        in: query
+        description: Percentiles of the game's length, such as 5,50,95.
+        schema:
+          type: array
+          items: {$ref: '#/components/schemas/Number'}
+        explode: false
+      - name: simulate
+        in: query
+        description: Also play this many games.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: seed
+        in: query
+        description: The seed of the simulation; drawn and reported if left out.
+        schema: {$ref: '#/components/schemas/Integer'}
+      - name: exact
+        in: query
+        description: Also give each rational value as a fraction.
+        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        example: true
+      responses:
+        '200': &id016
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ChainAnswer'}
+              example:
+                ends: {win: 0.45, lose: 0.55}
+                never_ends: 0.0
+                length: {mean: 4.0, variance: 12.0, stddev: 3.4641016151377544}
+                exact:
+                  ends: {win: 9/20, lose: 11/20}
+                  never_ends: '0'
+                  length: {mean: '4', variance: '12', stddev: null}
+                warnings:
+                - {code: not_exact, message: 'Some exact values are null: the standard deviation is irrational.'}
+                state_count: 5
+                question: {rule: duplicates, exact: true, dice: 4, sides: 4}
+        '304': {$ref: '#/components/responses/NotModified'}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+    post:
+      tags: *id015
+      summary: A game of re-rolling some of the dice until it is won or lost.
+      operationId: reroll_game
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [dice, sides]
+              additionalProperties: false
+              properties:
+                dice: {description: The number of dice., $ref: '#/components/schemas/Integer'}
+                sides: {description: The number of sides on each die., $ref: '#/components/schemas/Integer'}
+                rule:
+                  description: Re-roll the duplicates until all differ, or all but the largest set until all are alike.
+                  type: string
+                  enum: [duplicates, largest-set]
+                  default: duplicates
+                include:
+                  description: Further parts of the answer.
+                  type: [array, string]
+                  items:
+                    type: string
+                    enum: [from_state, limit, eigen, diagram, chain]
+                steps: {description: 'Follow the game step by step, for this many steps.', $ref: '#/components/schemas/Integer'}
+                percentiles:
+                  description: Percentiles of the game's length, such as 5,50,95.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                simulate: {description: Also play this many games., $ref: '#/components/schemas/Integer'}
+                seed: {description: The seed of the simulation; drawn and reported if left out., $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example: {dice: 4, sides: 4, exact: true}
+      responses:
+        '200': *id016
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/chain:
+    post:
+      tags: [Games]
+      summary: How a finite Markov chain ends, and how long it takes.
+      operationId: chain
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [start]
+              additionalProperties: false
+              properties:
+                transitions: {description: 'For each state, the probability of each next state.', $ref: '#/components/schemas/Transitions'}
+                states: {description: 'The names of the matrix''s states, in order.', $ref: '#/components/schemas/StateNames'}
+                matrix: {description: 'The transition matrix, as a list of rows.', $ref: '#/components/schemas/Matrix'}
+                orientation:
+                  description: Which of the matrix's lines sum to 1.
+                  type: string
+                  enum: [rows, columns]
+                start: {description: 'The first state''s name, or the probability of each.', $ref: '#/components/schemas/StartingState'}
+                include:
+                  description: Further parts of the answer.
+                  type: [array, string]
+                  items:
+                    type: string
+                    enum: [from_state, limit, eigen, diagram, chain]
+                steps: {description: 'Follow the game step by step, for this many steps.', $ref: '#/components/schemas/Integer'}
+                percentiles:
+                  description: Percentiles of the game's length, such as 5,50,95.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                simulate: {description: Also play this many games., $ref: '#/components/schemas/Integer'}
+                seed: {description: The seed of the simulation; drawn and reported if left out., $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example:
+              transitions:
+                serve: {serve: 1/2, won: 3/10, lost: 1/5}
+              start: serve
+      responses:
+        '200':
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ChainAnswer'}
+              example:
+                ends: {won: 0.6, lost: 0.4}
+                never_ends: 0.0
+                length: {mean: 2.0, variance: 2.0, stddev: 1.4142135623730951}
+                warnings: []
+                state_count: 3
+                question:
+                  exact: false
+                  transitions:
+                    serve: {serve: 1/2, won: 3/10, lost: 1/5}
+                  start: serve
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/game:
+    post:
+      tags: [Games]
+      summary: A game from its rules, written in the dice language.
+      operationId: game
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [start, next]
+              additionalProperties: false
+              properties:
+                start: {description: 'The state variables at the start, such as {"hp": 3}.', $ref: '#/components/schemas/Variables'}
+                roll: {description: 'What is rolled once at each step, such as {"damage": "d6"}.', $ref: '#/components/schemas/Expressions'}
+                next: {description: 'The variables after a step, such as {"hp": "hp - damage"}.', $ref: '#/components/schemas/Expressions'}
+                ends: {description: 'The conditions that end the game, such as {"down": "hp <= 0"}.', $ref: '#/components/schemas/Expressions'}
+                dialect:
+                  description: Whose reading of the notation to take.
+                  type: string
+                  enum: [default, roll20, foundry, avrae]
+                include:
+                  description: Further parts of the answer.
+                  type: [array, string]
+                  items:
+                    type: string
+                    enum: [from_state, limit, eigen, diagram, chain]
+                steps: {description: 'Follow the game step by step, for this many steps.', $ref: '#/components/schemas/Integer'}
+                percentiles:
+                  description: Percentiles of the game's length, such as 5,50,95.
+                  type: [array, string, number]
+                  items: {$ref: '#/components/schemas/Number'}
+                simulate: {description: Also play this many games., $ref: '#/components/schemas/Integer'}
+                seed: {description: The seed of the simulation; drawn and reported if left out., $ref: '#/components/schemas/Integer'}
+                exact: {description: Also give each rational value as a fraction., $ref: '#/components/schemas/Boolean',
+                  default: false}
+            example:
+              start: {hp: 3}
+              roll: {save: d20+1, damage: d6}
+              next: {hp: 'if(save >= 13, hp, hp - damage)'}
+              ends: {down: hp <= 0}
+      responses:
+        '200':
+          description: The answer.
+          headers:
+            ETag: {$ref: '#/components/headers/ETag'}
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ChainAnswer'}
+              example:
+                ends: {down: 1.0}
+                never_ends: 0.0
+                length: {mean: 2.474747474747475, variance: 2.97112539536782, stddev: 1.7236952733496196}
+                warnings: []
+                state_count: 9
+                question:
+                  exact: false
+                  start: {hp: 3}
+                  roll: {save: d20+1, damage: d6}
+                  next: {hp: 'if(save >= 13, hp, hp - damage)'}
+                  ends: {down: hp <= 0}
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}
+  /v1/batch:
+    post:
+      tags: [Operations]
+      summary: Many questions at once, under one budget. A bad one fails alone.
+      operationId: batch
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [requests]
+              additionalProperties: false
+              properties:
+                requests:
+                  type: array
+                  items:
+                    type: object
+                    required: [route]
+                    properties:
+                      route:
+                        enum: [/v1/dice, /v1/chance, /v1/ruin, /v1/ruin/table, /v1/ruin/bankroll, /v1/death-roll, /v1/death-roll/table,
+                          /v1/reroll-game, /v1/chain, /v1/game]
+                      params: {type: object}
+            example:
+              requests:
+              - route: /v1/chance
+                params: {expr: 3d6>=11, exact: true}
+              - route: /v1/ruin/bankroll
+                params: {risk: 5%, p: 55%}
+      responses:
+        '200':
+          description: A result for each request.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/BatchAnswer'}
+              example:
+                results:
+                - status: 200
+                  body:
+                    expr: 3d6 >= 11
+                    probability: 0.5
+                    complement: 0.5
+                    one_in: 2.0
+                    log10: -0.3010299956639812
+                    warnings:
+                    - {code: not_exact, message: 'Some exact values are null: log10 is irrational.'}
+                    exact: {probability: 1/2, complement: 1/2, one_in: '2', log10: null}
+                    question: {exact: true, expr: 3d6>=11}
+                - status: 200
+                  body:
+                    bankroll: 15
+                    ruin: 0.04928870005907521
+                    warnings: []
+                    question: {exact: false, risk: 0.05, p: 0.55}
+                warnings: []
+        '400': {$ref: '#/components/responses/Malformed'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        default: {$ref: '#/components/responses/OtherProblem'}

@@ -1,14 +1,19 @@
 """How long the command takes, from start to finish, beside importing NumPy."""
 
+import compileall
 import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
+import oddsmith
 from harness import Row, best_times, duration
 
 
 def rows() -> Iterator[Row]:
+    # pip compiles what it installs, NumPy included; a checkout may have been kept from caching bytecode.
+    compileall.compile_dir(Path(oddsmith.__file__).parent, quiet=1)
     ours = partial(_run, "-m", "oddsmith", "dice", "3d6")
     if b"12.5000%" not in ours():
         raise AssertionError("`oddsmith dice 3d6` did not print the chance of a 10")

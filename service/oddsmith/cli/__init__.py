@@ -38,7 +38,7 @@ def main(argv: list[str] | None = None) -> int:
 def _run(words: list[str]) -> int:
     request = read_arguments(words)
     try:
-        request.read_file()
+        request.read_json()
         output, warnings = _ask(request)
     except OddsmithError as refusal:
         text = refusal_text(refusal.detail, request.parameters, refusal.parameter, refusal.position)

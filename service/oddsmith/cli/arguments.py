@@ -1,5 +1,6 @@
 """The command's arguments: one subcommand for each question, and one flag for each of its parameters."""
 
+import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from dataclasses import dataclass
@@ -36,21 +37,17 @@ class Request:
     format: str  # "text", "json" or "csv"
     url: str | None
 
-    def read_file(self) -> None:
-        """Add the parameters in the file, if there is one. A flag overrides the file."""
-        if self.file is None:
+    def read_json(self) -> None:
+        """Parse the flags that hold JSON, and add the parameters in the file. A flag overrides the file."""
+        if not self.question.post_only:
             return
         from oddsmith.questions.body import read_body
 
-        limits = limits_in_force()
-        try:
-            with sys.stdin.buffer if self.file == "-" else open(self.file, "rb") as source:
-                data = source.read(limits.body_bytes + 1)
-        except OSError as failure:
-            raise InvalidParameter(f"{quoted(self.file, 200)} cannot be read: {failure.strerror}.") from None
-        if len(data) > limits.body_bytes:
-            raise limits.refusal("body_bytes")
-        self.parameters = read_body(data) | self.parameters
+        for name, text in self.parameters.items():
+            if str(text).lstrip().startswith(("{", "[")):  # anything else, such as a state's name, is text
+                self.parameters[name] = read_body(b'{"value":%b}' % os.fsencode(str(text)))["value"]
+        if self.file is not None:
+            self.parameters = read_body(_contents(self.file)) | self.parameters
 
 
 def read_arguments(words: list[str]) -> Request:
@@ -157,20 +154,22 @@ def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
         _flag(parameter.name),
         dest=parameter.name,
         action="append",
-        type=_structure if kind is kinds.STRUCTURE else str,
         nargs="?" if kind is kinds.BOOLEAN else None,
         metavar="true" if kind is kinds.BOOLEAN else _PLACEHOLDERS.get(kind.name, kind.name.upper()),
         help=parameter.help.replace("%", "%%") + choices,
     )
 
 
-def _structure(text: str) -> object:
-    """A JSON object or list; anything else, such as a state's name, is text."""
-    from oddsmith.questions.body import read_body
-
-    if not text.lstrip().startswith(("{", "[")):
-        return text
-    return read_body(f'{{"value": {text}}}'.encode())["value"]
+def _contents(file: str) -> bytes:
+    limits = limits_in_force()
+    try:
+        with sys.stdin.buffer if file == "-" else open(file, "rb") as source:
+            data = source.read(limits.body_bytes + 1)
+    except OSError as failure:
+        raise InvalidParameter(f"{quoted(file, 200)} cannot be read: {failure.strerror}.") from None
+    if len(data) > limits.body_bytes:
+        raise limits.refusal("body_bytes")
+    return data
 
 
 def _explain_commands(words: list[str]) -> NoReturn:

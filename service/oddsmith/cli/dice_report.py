@@ -12,7 +12,7 @@ _SUMMARY = ("mean", "stddev", "variance", "median", "mode", "min", "max")
 _TITLES = {"pmf": "exactly", "at_most": "at most", "at_least": "at least", "log10_pmf": "log10"}
 _MOST_UNGROUPED = 120
 _GROUPS = 32
-_TAIL = 1e-4
+_TAIL = 1e-4  # the probability that each outer group holds, at most
 
 
 def sections(answer: dict[str, Any]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from oddsmith.budget import Budget
 from oddsmith.cli.arguments import Request
 from oddsmith.cli.limits import limits_in_force
 from oddsmith.cli.report import report
-from oddsmith.cli.terminal import encoded, json_line, progress_bar
+from oddsmith.cli.terminal import json_line, progress_bar
 from oddsmith.errors import Notice
 
 
@@ -15,7 +15,7 @@ def ask(request: Request) -> tuple[bytes, list[Notice]]:
     with progress_bar() as budget.progress:
         answer = asked.answer(budget)
     if request.format == "text":
-        return encoded(report(answer, request.question)), answer["warnings"]
+        return report(answer, request.question)
     from oddsmith.questions.writing import to_csv, to_json
 
     if request.format == "csv":

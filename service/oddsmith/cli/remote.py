@@ -4,7 +4,7 @@ from contextlib import closing
 
 from oddsmith.cli.arguments import Request
 from oddsmith.cli.report import report
-from oddsmith.cli.terminal import encoded, json_line
+from oddsmith.cli.terminal import json_line
 from oddsmith.client.connection import Connection, ProblemError
 from oddsmith.client.encoding import encode, with_fractions
 from oddsmith.errors import Notice, OddsmithError
@@ -26,8 +26,11 @@ def _output(server: Connection, request: Request) -> tuple[bytes, list[Notice]]:
     if request.format == "csv":
         table = server.send(route, encode(request.parameters | {"format": "csv"}), expect="text/csv")
         codes = table.headers.get("Oddsmith-Warnings", "").replace(",", " ").split()
-        return table.content, [{"code": code, "message": "Use --json to read it."} for code in codes]
+        return table.content, [
+            {"code": code, "message": "CSV carries only the code; --json gives the message."}
+            for code in codes
+        ]
     if request.format == "json":
         return json_line(server.send(route, encode(request.parameters)).content), []
     answer = with_fractions(server.fetch(route, encode(request.parameters)))
-    return encoded(report(answer, request.question)), answer["warnings"]
+    return report(answer, request.question)

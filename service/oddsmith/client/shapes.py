@@ -54,8 +54,8 @@ class DiceAnswer(Answer):
     mean: float | None
     variance: float | None
     stddev: float | None
-    median: float
-    mode: float
+    median: float | None
+    mode: float | None
     percentiles: NotRequired[dict[str, float | None]]
     outcomes: NotRequired[list[float]]
     pmf: NotRequired[list[float]]

@@ -1,7 +1,7 @@
 // Charts of probabilities, drawn by uPlot.
 
 import { el } from "../dom.js";
-import { number, percent, powerOfTen } from "../format.js";
+import { cellText, fromLog10, number, percent } from "../format.js";
 
 const COLOURS = 6;
 const FONT = "12px Inter, system-ui, sans-serif";
@@ -103,7 +103,7 @@ function xRange({ values }, series) {
 
 function yRange({ log, fromZero = true }) {
   return (_, low, high) => {
-    if (log) return [Math.floor(low - 0.01), Math.min(Math.ceil(high + 0.01), 0)];
+    if (log) return [Math.floor(low - 0.01), 0];
     const margin = 0.06 * (high - low) || 0.01;
     return fromZero ? [0, Math.min(1.06 * high, 1.01) || 1] : [low - margin, high + margin];
   };
@@ -121,7 +121,7 @@ function xAxis({ values }) {
 }
 
 function yAxis({ log }) {
-  const label = (tick) => (!log ? percent(tick) : tick >= -4 ? percent(10 ** tick) : powerOfTen(tick));
+  const label = (tick) => (log ? fromLog10(tick) : percent(tick));
   return {
     ...(log && { incrs: WHOLE_STEPS }),
     space: 42,
@@ -159,9 +159,7 @@ function showTooltip(tooltip, { cursor, over }, { x, series }) {
   if (tooltip.hidden) return;
   const rows = series
     .filter((each) => each.values[cursor.idx] != null)
-    .map((each) =>
-      el("div", {}, swatch(each.colour, each.style === "points"), each.format(each.values[cursor.idx])),
-    );
+    .map((each) => el("div", {}, swatch(each.colour, each.style === "points"), cellText(each, cursor.idx)));
   tooltip.replaceChildren(el("strong", {}, `${x.label} ${number(x.values[cursor.idx])}`), ...rows);
   const left = cursor.left > over.clientWidth / 2 ? cursor.left - tooltip.offsetWidth - 12 : cursor.left + 12;
   tooltip.style.left = `${left}px`;

@@ -4,6 +4,7 @@ import { el, svg } from "../dom.js";
 import { percent, toNumber } from "../format.js";
 import { colourClass } from "./chart.js";
 
+const MOST_MOVES = 70;
 const CHARACTER_WIDTH = 7.2;
 const NODE_HEIGHT = 34;
 const LONGEST_NAME = 24;
@@ -25,6 +26,8 @@ export function movesOf({ transitions }) {
 
 /** `colours` maps each end to its colour. The game flows to the right; on a narrow screen, downwards. */
 export async function diagram(moves, start, colours) {
+  if (moves.length > MOST_MOVES)
+    return el("p", { class: "hint" }, "Too many moves to draw. The table lists them.");
   const upright = matchMedia("(max-width: 36rem)").matches;
   const graph = await layOut(
     moves.filter(({ from }) => !colours.has(from)),

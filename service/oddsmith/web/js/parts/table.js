@@ -1,14 +1,14 @@
 // Columns as a table on the page, and as a CSV file. A column is {label, values, format, exact}.
 
 import { el } from "../dom.js";
-import { fraction, number } from "../format.js";
+import { cellText, fraction, number } from "../format.js";
 
 const MOST_ROWS = 1000;
 
 export function table(title, [first, ...others]) {
-  const cell = ({ values, format = number, exact }, row) => {
-    const shown = format(values[row]);
-    return [shown, exact?.[row] !== shown && exactValue(exact?.[row])];
+  const cell = (column, row) => {
+    const exact = column.exact?.[row];
+    return [cellText(column, row), exact?.includes("/") && exactValue(exact)];
   };
   const rows = first.values.slice(0, MOST_ROWS).map((_, row) =>
     el(

@@ -32,6 +32,10 @@ const presets = {
 
 function setUp(section) {
   const form = section.querySelector("form");
+  // A long roll wraps, but is still one line.
+  form.querySelector(".expressions").onkeydown = (event) => {
+    if (event.key === "Enter" && event.target.name === "expr") event.preventDefault();
+  };
   form.querySelector(".add").onclick = () => {
     setRows(form, [...expressionFields(form).map((field) => field.value), ""]);
     expressionFields(form).at(-1).focus();
@@ -62,13 +66,11 @@ function setRows(form, expressions) {
       "div",
       { class: "expression" },
       swatch(place),
-      el("input", {
-        class: "code",
-        name: "expr",
+      el(
+        "textarea",
+        { class: "code", name: "expr", rows: 1, placeholder: "2d6+3", "aria-label": `Roll ${place + 1}` },
         value,
-        placeholder: "2d6+3",
-        "aria-label": `Roll ${place + 1}`,
-      }),
+      ),
       el(
         "button",
         {
@@ -112,11 +114,16 @@ async function distribution(expr, { dialect, show, log, exact }, signal) {
   const widened = (value, sign) =>
     Number.isSafeInteger(value) ? value : value + sign * 1e-12 * Math.abs(value);
   const window = trimmed && { from: widened(percentiles[LOW], -1), to: widened(percentiles[HIGH], 1) };
-  const columns = log && show === "pmf" ? ["pmf", "log10_pmf"] : show;
+  const columns = show === "pmf" ? log && ["pmf", "log10_pmf"] : show;
   const plain = request("/v1/dice", { expr, dialect, columns, ...window });
   const asked = exact ? request("/v1/dice", { ...plain.params, exact: true }) : plain;
   const answer = await orRefusal(ask(asked, signal));
-  if (!(answer instanceof Refusal)) return { asked, answer, trimmed };
+  if (!(answer instanceof Refusal)) {
+    // With every chance exact, that warning is only about the standard deviation or logarithms.
+    if (answer.exact?.[show]?.every(Boolean))
+      answer.warnings = answer.warnings.filter(({ code }) => code !== "not_exact");
+    return { asked, answer, trimmed };
+  }
   if (!exact) throw answer;
   const rounded = await ask(plain, signal);
   rounded.warnings.push({ message: `No exact fractions for ${rounded.expr}. ${answer.message}` });
@@ -159,7 +166,7 @@ function summary(rolls) {
     ...Object.entries(SUMMARY).map(([name, label]) => ({
       label,
       values: rolls.map(({ answer }) => answer[name]),
-      exact: rolls.map(({ answer }) => (answer.exact?.[name]?.includes("/") ? answer.exact[name] : null)),
+      exact: rolls.map(({ answer }) => answer.exact?.[name]),
       format: (value) => (value === null ? ({ min: "−∞", max: "∞" }[name] ?? "–") : number(value, 5)),
     })),
   ];
