@@ -22,7 +22,7 @@ NEEDING = {
     ),
     "expression_length": lambda n: ("/v1/dice", {"expr": "d6" + "+1".rjust(n - 2)}),
     "nesting": lambda n: ("/v1/dice", {"expr": "(" * n + "d6" + ")" * n}),
-    "number_digits": lambda n: ("/v1/dice", {"expr": f"{'9' * n} - {'9' * n}"}),
+    "number_digits": lambda n: ("/v1/dice", {"expr": f"{'9' * n} > 0"}),
     "outcomes": lambda n: ("/v1/dice", {"expr": f"d{n}", "columns": "none"}),
     "table_rows": lambda n: ("/v1/death-roll/table", {"from": 2, "to": n + 1}),
     "states": lambda n: ("/v1/chain", ring(n)),

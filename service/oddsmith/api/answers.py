@@ -15,7 +15,7 @@ from oddsmith.api.settings import Settings
 from oddsmith.budget import Budget
 from oddsmith.questions import QUESTIONS
 from oddsmith.questions.declaration import Question
-from oddsmith.questions.writing import to_csv
+from oddsmith.questions.writing import csv_parts
 
 _JSON = ("Content-Type", "application/json")
 _CSV = ("Content-Type", "text/csv; charset=utf-8")
@@ -56,7 +56,7 @@ class _Views:
         if answer["warnings"]:
             codes = dict.fromkeys(warning["code"] for warning in answer["warnings"])
             headers.append(("Oddsmith-Warnings", ", ".join(codes)))
-        return _response([to_csv(question, answer, budget)], [_CSV, *headers], environ, budget)
+        return _response(list(csv_parts(question, answer, budget)), [_CSV, *headers], environ, budget)
 
     def batch(self, environ: Environ, budget: Budget) -> Response:
         parts = answer_batch(read_parameters(environ, receive_body(environ, budget)), budget)

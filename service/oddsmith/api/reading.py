@@ -1,5 +1,6 @@
 """A request's parameters. A body is read for what it is, whatever its Content-Type says."""
 
+import re
 from io import BytesIO
 
 from werkzeug.formparser import MultiPartParser
@@ -14,6 +15,7 @@ from oddsmith.questions.form import read_form
 _SECONDS_PER_BYTE = 4e-8
 _MEMORY_PER_BYTE = 8
 _MOST_PARTS = 100
+_MULTIPART = re.compile(rb"(?:\r\n)?--([!-~]{1,200})\r?\n")
 
 
 def receive_body(environ: Environ, budget: Budget) -> bytes:
@@ -52,7 +54,7 @@ def read_parameters(environ: Environ, body: bytes) -> dict[str, object]:
     in_query = read_form(query)
     if not body:
         return in_query
-    in_body = _parse_multipart(body) if body.startswith(b"--") else read_body(body)
+    in_body = _parse_multipart(body, opening[1]) if (opening := _MULTIPART.match(body)) else read_body(body)
     for name in in_query:
         if name in in_body:
             raise InvalidParameter(
@@ -61,9 +63,8 @@ def read_parameters(environ: Environ, body: bytes) -> dict[str, object]:
     return in_query | in_body
 
 
-def _parse_multipart(body: bytes) -> dict[str, object]:
+def _parse_multipart(body: bytes, boundary: bytes) -> dict[str, object]:
     """What `curl -F` and a browser's FormData send."""
-    boundary = body[2:200].partition(b"\n")[0].strip()
     try:
         parser = MultiPartParser(max_form_parts=_MOST_PARTS)
         form, files = parser.parse(BytesIO(body), boundary, len(body))

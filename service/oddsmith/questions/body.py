@@ -72,7 +72,7 @@ def _parse_json(text: str) -> dict[str, object]:
         raise MalformedBody(
             "The body has half of a surrogate pair (\\uD800 to \\uDFFF) in a string."
         ) from None
-    except InvalidParameter:
+    except OddsmithError:
         raise
     except (ValueError, ArithmeticError):
         raise MalformedBody("The body has a number with too many digits, or too large an exponent.") from None
