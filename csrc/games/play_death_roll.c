@@ -2,8 +2,12 @@
  *
  * Games from a small start are played side by side, in step, so that the compiler can put them in vectors. A
  * game that is over goes on rolling, which does no harm: its rolls can only fall. */
+#include <string.h>
+
 #include "games/random.h"
 #include "oddsmith.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "seeded games take the low half of a word first");
 
 enum {
     GENERATORS = 32,
@@ -20,33 +24,39 @@ typedef struct {
     int64_t rolls, first_roller_losses;
 } tally;
 
-/* Replaces each of `sides` by a roll of a die with that many. Returns how many rolls are above `lose_on`. */
-IN_EACH_PATH uint32_t roll_at_each_table(uint64_t *restrict generators, uint64_t *restrict spare,
-                                         uint32_t *restrict sides, uint32_t lose_on) {
-    uint32_t bits[TABLES], rolls[TABLES], doubtful = 0, above = 0;
-    for (size_t i = 0; i < GENERATORS; i++) {
-        uint64_t word = next_bits_strided(generators + i, GENERATORS);
-        bits[2 * i] = (uint32_t)word;
-        bits[2 * i + 1] = (uint32_t)(word >> 32);
-    }
+/* Lemire's rejection, as in draw_below, for the rare round that may need it. Returns as roll_at_each_table.
+ */
+static uint32_t mend_rolls(uint64_t *spare, const uint32_t *bits, const uint32_t *sides, uint32_t *rolls,
+                           uint32_t lose_on) {
+    uint32_t above = 0;
     for (size_t i = 0; i < TABLES; i++) {
-        rolls[i] = (uint32_t)((uint64_t)bits[i] * sides[i] >> 32) + 1;
-        doubtful |= bits[i] * sides[i] < sides[i];
-    }
-    if (doubtful) /* Lemire's rejection, as in draw_below */
-        for (size_t i = 0; i < TABLES; i++)
-            if (bits[i] * sides[i] < -sides[i] % sides[i])
-                rolls[i] = (uint32_t)draw_below(spare, sides[i]) + 1;
-    for (size_t i = 0; i < TABLES; i++) {
-        sides[i] = rolls[i];
+        if (bits[i] * sides[i] < sides[i] && bits[i] * sides[i] < -sides[i] % sides[i])
+            rolls[i] = (uint32_t)draw_below(spare, sides[i]) + 1;
         above += rolls[i] > lose_on;
     }
     return above;
 }
 
+/* Rolls a die with each number of `sides`. Returns how many rolls are above `lose_on`. */
+IN_EACH_PATH uint32_t roll_at_each_table(uint64_t *restrict generators, uint64_t *restrict spare,
+                                         const uint32_t *restrict sides, uint32_t *restrict rolls,
+                                         uint32_t lose_on) {
+    uint64_t words[GENERATORS];
+    uint32_t bits[TABLES], count = 0;
+    for (size_t i = 0; i < GENERATORS; i++)
+        words[i] = next_bits_strided(generators + i, GENERATORS);
+    memcpy(bits, words, sizeof bits);
+    for (size_t i = 0; i < TABLES; i++) {
+        rolls[i] = (uint32_t)((uint64_t)bits[i] * sides[i] >> 32) + 1;
+        /* One sum serves twice: a doubtful roll takes it past the number of tables. */
+        count += bits[i] * sides[i] < sides[i] ? TABLES + 1 : rolls[i] > lose_on;
+    }
+    return count > TABLES ? mend_rolls(spare, bits, sides, rolls, lose_on) : count;
+}
+
 IN_EACH_PATH tally play_in_step(uint64_t *generator, death_roll game, int64_t games) {
     _Alignas(64) uint64_t generators[4 * GENERATORS];
-    _Alignas(64) uint32_t sides[TABLES];
+    _Alignas(64) uint32_t sides[TABLES], rolls[TABLES];
     tally found = {0, 0};
     spread_seed(next_bits(generator), 4 * GENERATORS, generators);
     for (; games > 0; games -= TABLES) {
@@ -54,7 +64,8 @@ IN_EACH_PATH tally play_in_step(uint64_t *generator, death_roll game, int64_t ga
         for (uint32_t i = 0; i < TABLES; i++)
             sides[i] = i < playing ? (uint32_t)game.start : 1;
         for (uint64_t seat = 0; playing; seat = seat + 1 == game.players ? 0 : seat + 1) {
-            uint32_t left = roll_at_each_table(generators, generator, sides, (uint32_t)game.lose_on);
+            uint32_t left = roll_at_each_table(generators, generator, sides, rolls, (uint32_t)game.lose_on);
+            memcpy(sides, rolls, sizeof sides);
             found.rolls += playing;
             found.first_roller_losses += seat == 0 ? playing - left : 0;
             playing = left;

@@ -44,6 +44,11 @@ def test_a_fair_game_is_followed_to_the_limit_on_steps():
         assert_close(playing[-1], mpmath.binomial(100_000, 50_000) / mpmath.mpf(2) ** 100_000)
 
 
+def test_too_many_exact_steps_are_refused_after_a_few():
+    with pytest.raises(TooExpensive, match=r"needs [\d,]+ seconds"):
+        ruin(1, 300, p="18/38", steps=100_000, exact=True)
+
+
 def test_the_far_tails_are_right():
     by_step = ruin(990, 1980, p=0.5, steps=990)["by_step"]
     assert_close(by_step["ends"]["ruin"][-2:], [0, Fraction(1, 2**990)])
@@ -89,6 +94,8 @@ def test_percentiles_at_the_edges():
     assert percentiles(3, 10, p=0.5, percentiles="0,100") == [3, None]
     assert percentiles(1, 2, p=0.5, percentiles="0,50,100") == [1, 1, 1]
     assert percentiles(10**20, p=0, percentiles="0,50,100") == [10**20] * 3
+    assert percentiles(30_000, 30_002, p="1e-30", percentiles="99.9999999") == [30_000]
+    assert_close(percentiles(1, 2, mean=0, sd=1e50, percentiles=50)[0], 0.7574956765e-100, 1e-9)
     assert percentiles(2, 4, step="d{2,-3}", percentiles="100") == [1]
     assert percentiles(1, 4, step="d{2,-3}", percentiles="100") == [2]
     assert percentiles(1, 6, step="d{2,-3}", percentiles="100") == [None]

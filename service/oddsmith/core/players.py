@@ -61,7 +61,7 @@ def ruin_player(to_win: int, to_lose: int, gains: Integers, probabilities: Float
     game = to_win, to_lose, len(gains), integers(gains), doubles(totals)
     return Player(
         lambda state, steps, counts: lib.odds_play_ruin(state, steps, *game, counts),
-        1e-9 + 1e-9 * log2(len(gains)),
+        5e-10 + 2e-9 * log2(len(gains)),
     )
 
 

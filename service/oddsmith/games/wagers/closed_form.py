@@ -52,7 +52,7 @@ def rate(round_: Round) -> float:
     return log1p((more - less) / less) if more < less << 1000 else log(more) - log(less)
 
 
-def log_chances(round_: Round, to_lose: Any, to_win: Any) -> tuple[float, float, float, float]:
+def chances_and_logs(round_: Round, to_lose: Any, to_win: Any) -> tuple[float, float, float, float]:
     """Win and ruin, then their natural logarithms, from the C core. There must be a goal."""
     if round_.drift >= 0:
         return ruin_chances(rate(round_), float(to_win), float(to_lose))
@@ -60,10 +60,13 @@ def log_chances(round_: Round, to_lose: Any, to_win: Any) -> tuple[float, float,
     return win, ruin, log_win, log_ruin
 
 
-def in_decimals(round_: Round, to_lose: Any, to_win: Any, budget: Budget) -> Outcome:
-    digits = digits_needed(round_, to_lose, to_win, budget)
-    with decimals(digits):
-        return _solve(round_, to_lose, to_win, decimal)
+def approximately(round_: Round, to_lose: Any, to_win: Any, budget: Budget) -> Outcome:
+    with decimals(digits_needed(round_, to_lose, to_win, budget)):
+        outcome = _solve(round_, to_lose, to_win, decimal)
+    if to_win is None:
+        return outcome
+    win, ruin, _, _ = chances_and_logs(round_, to_lose, to_win)
+    return outcome._replace(win=win, ruin=ruin)
 
 
 def exactly(round_: Round, to_lose: Any, to_win: Any, values: ExactValues, budget: Budget) -> Outcome:
@@ -100,7 +103,7 @@ def digits_needed(round_: Round, to_lose: Any, to_win: Any, budget: Budget) -> i
         budget.charge(1e-4 + 2e-8 * digits**2)
     else:
         digits = 30 + 6 * _digits(round_.denominator) + 3 * _digits(sum(distances))
-        budget.charge(5e-5 + (10 + _digits(sum(distances)) * 10) * (1e-7 + 1.5e-11 * digits**2))
+        budget.charge(5e-5 + (10 + 3 * _digits(sum(distances))) * (1e-7 + 1.5e-11 * digits**2))
     return digits
 
 

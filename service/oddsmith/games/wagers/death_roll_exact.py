@@ -135,6 +135,9 @@ def _coefficients(seats: fmpq_poly, count: int, budget: Budget) -> list[Any]:
 def _lose_column(starts: range, players: int, lose_on: int, values: ExactValues, budget: Budget) -> list[Any]:
     if players == 2:
         return [(1 - _edge(start, lose_on)) / 2 for start in starts]
+    sampled = _sample(starts)
+    sizes = (_seat_bits(start, players, lose_on) for start in sampled)
+    budget.foresee(sampled.step * sum(_row_seconds(players, bits) for bits in sizes if values.fits(bits / 2)))
     column: list[Any] = []
     seats = _lose_by_seat(starts[0], players, lose_on, values, budget)
     held = 0.0
@@ -143,16 +146,25 @@ def _lose_column(starts: range, players: int, lose_on: int, values: ExactValues,
         if seats is None or not values.fits(bits / 2):
             break
         held += bits / 2
-        budget.charge(players * (2e-6 + 3e-9 * bits) + gcd_seconds(bits), held + 2 * players * bits)
+        budget.charge(_row_seconds(players, bits), held + 2 * players * bits)
         if start > max(starts[0], lose_on):
             seats = _round_the_table(seats, _turns_passed(start, players), players)
         column += _coefficients(seats, 1, budget)
     return column + [None] * (len(starts) - len(column))
 
 
+def _row_seconds(players: int, bits: float) -> float:
+    return players * (2e-6 + 3e-9 * bits) + gcd_seconds(bits)
+
+
+def _sample(starts: range) -> range:
+    """A few evenly spaced rows, each of which stands for `step` of them."""
+    return starts[:: 1 + len(starts) // 32]
+
+
 def _foresee_means(starts: range, lose_on: int, budget: Budget) -> None:
     """Refuse at once a column of mean lengths that would outgrow the answer."""
-    sampled = starts[:: 1 + len(starts) // 32]
+    sampled = _sample(starts)
     digits = (_multiple_bits(lose_on, start) / log2(10) for start in sampled)
     kept = sum(count for count in digits if count <= budget.limits.exact_digits)
     budget.limits.require("answer_bytes", 2 * kept * sampled.step, "to")

@@ -90,7 +90,8 @@ def _walk_passage(walk: Walk) -> Callable[[int, int], float]:
         up, down = forth * radius, back / radius
         deviation = sqrt(rounds * (4 * up * down + push * (up + down))) / (up + down + push)
         clear = 1 / (deviation + 1)
-        return log(radius) if abs(log(radius)) > clear else clear, deviation
+        # Far inside the unit circle φ would cancel, and there the answer is as good as 1 on any circle.
+        return max(log(radius), -1) if abs(log(radius)) > clear else clear, deviation
 
     def passed(distance: int, rounds: int) -> float:
         if rounds <= distance:

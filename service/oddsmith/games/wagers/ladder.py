@@ -35,16 +35,17 @@ class _Ring:
     """Polynomials modulo x^depth − landing, with coefficients in units of 2^-bits."""
 
     def __init__(self, landing: fmpz_poly, depth: int, bits: int, budget: Budget) -> None:
-        size = depth * (bits + 64)
-        budget.charge(0, 16 * size)
+        budget.charge(0, 16 * depth * (bits + 64))
         self.landing, self.depth, self.bits = landing, depth, bits
         self.one = fmpz_poly([fmpz(1) << bits])
-        self._budget, self._seconds = budget, _product_seconds(size)
+        self._budget = budget
         self._reciprocal = self._find_reciprocal()
         self._squares = [self.divide(self.one.left_shift(1))]
 
     def product(self, one: fmpz_poly, other: fmpz_poly) -> fmpz_poly:
-        self._budget.charge(self._seconds)
+        if not (one and other):
+            return _NOTHING
+        self._budget.charge(_product_seconds((len(one) + len(other)) // 2, self.bits))
         return one * other // self.one
 
     def divide(self, dividend: fmpz_poly) -> _Divided:
@@ -69,7 +70,9 @@ class _Ring:
         return remainder, quotient + self.divide(crossed)[0]
 
     def ruin(self, start: int) -> Fraction:
-        remainder = self.times_power((self.one, _NOTHING), start + self.depth - 1)[0]
+        remainder = self.one
+        for bit in bin(start + self.depth - 1)[2:]:
+            remainder = self.divide(self.product(remainder, remainder).left_shift(int(bit)))[0]
         return Fraction(int(remainder(fmpz(1))), 1 << self.bits)
 
     def _find_reciprocal(self) -> fmpz_poly:
@@ -84,8 +87,9 @@ class _Ring:
         return reciprocal
 
 
-def _product_seconds(size: int) -> float:
-    return 2e-6 + 2.5e-10 * size * log2(size)
+def _product_seconds(terms: int, bits: int) -> float:
+    size = terms * (bits + 64)
+    return 2e-6 + 2.2e-10 * size * log2(size)
 
 
 def _bits(value: Fraction | int) -> int:
@@ -116,7 +120,7 @@ def _climb(walk: Walk, bits: int, discount: Fraction, below: _Ring | None, budge
     blocks = _blocks(walk, bits + spare, discount)
     ring = below or _Ring(_first_guess(walk, bits + spare), depth, bits + spare, budget)
     passes = 1 if walk.largest_win == 1 and walk.drift > 0 else 6
-    budget.foresee(passes * (12 + 8 * len(blocks)) * _product_seconds(depth * (bits + spare + 64)))
+    budget.foresee(passes * (12 + 8 * len(blocks)) * _product_seconds(depth, bits + spare))
     inverse = ring.one
     while True:
         power, remainder, quotient = blocks[0][0], _NOTHING, _NOTHING
@@ -182,8 +186,8 @@ class RisingWalk:
         errors = (abs(value - (whole << ring.bits)) for value, whole in zip(scaled, rounded, strict=True))
         if max(errors) >> ring.bits - 24:
             return None
-        size = degree * (64 + walk.denominator.bit_length())
-        self._budget.charge(10 * _product_seconds(size), 4 * size)
+        bits = walk.denominator.bit_length()
+        self._budget.charge(10 * _product_seconds(degree, bits), 4 * degree * (bits + 64))
         divisor = fmpz_poly([-whole for whole in rounded] + [leading])
         divisor //= divisor.content()
         equation = fmpz_poly([walk.weights.get(power - ring.depth, 0) for power in range(degree + 1)])

@@ -14,13 +14,14 @@ import numpy as np
 from oddsmith.budget import Budget
 from oddsmith.core.native import Floats
 from oddsmith.core.wagers import follow_walk
-from oddsmith.exact import ExactValues
+from oddsmith.exact import BITS_PER_DIGIT, ExactValues
 from oddsmith.games.answer import ByStep
 from oddsmith.games.wagers.rounds import Walk
 from oddsmith.games.wagers.shared import gcd_seconds, running_total
 
 _SECONDS_PER_TERM = 1.2e-10
 _LONGEST_SLICE_SECONDS = 0.02
+_TRIAL_ROUNDS = 32
 
 
 def by_step(walk: Walk, to_lose: int, to_win: int | None, steps: int, budget: Budget) -> ByStep:
@@ -77,17 +78,19 @@ def _exact_rows(
     top, is_goal = _ceiling(walk, to_lose, to_win, steps)
     win, ruin, whole, first = fmpz(to_win == 0), fmpz(to_lose == 0), fmpz(1), to_lose
     ways = fmpz_poly([int(0 < to_lose < top)])
-    bits_per_round, span = log2(walk.denominator), walk.largest_loss + walk.largest_win
+    bits_per_round, span = log2(walk.denominator) or 1e-9, walk.largest_loss + walk.largest_win
     for step in range(steps + 1):
         yield values.column((fmpq(win, whole), fmpq(ruin, whole), fmpq(whole - win - ruin, whole)))
         if step == steps or ways.is_zero():
             continue
-        bits, places = (step + 1) * bits_per_round + 200, min(len(ways) + span, top)
-        if not values.fits(bits - 200):
+        bits, places = (step + 1) * bits_per_round, min(len(ways) + span, top)
+        if not values.fits(bits):
             return
-        seconds = 5e-6 + 3 * gcd_seconds(bits) + len(walk.weights) * (2e-6 + places * bits * 6e-11)
-        budget.foresee(seconds * min(steps - step, step + 1))
-        budget.charge(seconds, places * bits)
+        if step == _TRIAL_ROUNDS and (walk.chance(0) or (walk.largest_loss and walk.largest_win)):
+            # Such a game goes on and on, so its cost can be told from that of a round halfway through.
+            half = min(steps, budget.limits.exact_digits * BITS_PER_DIGIT / bits_per_round) / 2
+            budget.foresee(half * _exact_seconds(walk, half * bits_per_round, min(places * half / step, top)))
+        budget.charge(_exact_seconds(walk, bits, places), places * (bits + 200))
         win, ruin, whole = win * walk.denominator, ruin * walk.denominator, whole * walk.denominator
         low, moved = max(first - walk.largest_loss, 1), fmpz_poly()
         for gain, weight in walk.weights.items():
@@ -98,6 +101,10 @@ def _exact_rows(
                 staying = ways.truncate(stay_to).right_shift(stay_from)
                 moved += (staying * weight).left_shift(first + stay_from + gain - low)
         ways, first = moved, low
+
+
+def _exact_seconds(walk: Walk, bits: float, places: float) -> float:
+    return 5e-6 + 3 * gcd_seconds(bits) + len(walk.weights) * (2e-6 + places * (bits + 200) * 6e-11)
 
 
 def _ceiling(walk: Walk, to_lose: int, to_win: int | None, steps: int) -> tuple[int, bool]:

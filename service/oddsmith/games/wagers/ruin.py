@@ -156,7 +156,7 @@ def _logs(walk: Walk, to_lose: int, to_win: int | None) -> tuple[float, float]:
     can_lose = to_lose == 0 or (walk.largest_loss > 0 and to_win != 0)
     can_win = to_win == 0 or (walk.largest_win > 0 and to_lose != 0 and to_win is not None)
     if can_lose and can_win:
-        return closed_form.log_chances(walk, to_lose, to_win)[2:]
+        return closed_form.chances_and_logs(walk, to_lose, to_win)[2:]
     if can_lose and walk.drift > 0:
         return -inf, -closed_form.rate(walk) * to_lose
     return 0 if can_win else -inf, 0 if can_lose else -inf

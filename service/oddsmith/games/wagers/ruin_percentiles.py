@@ -34,8 +34,9 @@ def ruin_percentiles(
         found = dict.fromkeys(levels, 0)
     elif isinstance(round_, Diffusion):
         chance = ended_by(round_, to_lose, to_win, budget)
+        scale = float(min(to_lose, to_win or to_lose) ** 2 / round_.variance)
         found = {
-            level: _diffusion_time(chance, level) for level in levels if _is_reached(level, ever, answer)
+            level: _diffusion_time(chance, level, scale) for level in levels if _is_reached(level, ever, answer)
         }
         found[Fraction(0)] = 0.0
     elif round_.largest_loss or ever:
@@ -55,12 +56,12 @@ def _is_reached(level: Fraction, ever: float, answer: GameAnswer) -> bool:
     return 1 - level > answer["never_ends"] * (1 + TIE)
 
 
-def _diffusion_time(chance: Callable[[float], float], level: Fraction) -> float:
+def _diffusion_time(chance: Callable[[float], float], level: Fraction, guess: float) -> float:
     if 1 - level < _THINNEST_TAIL:
         raise InvalidParameter(
             "Under the Brownian model, percentiles must be 100, or at most 99.9999999.", "percentiles"
         )
-    share, late = float(level), 1.0
+    share, late = float(level), guess
     while chance(late) < share:
         late *= 4
     while chance(late / 4) >= share:

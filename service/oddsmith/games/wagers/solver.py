@@ -43,7 +43,7 @@ def solve(
             return _by_chain(round_, to_lose, to_win, values, budget)
         if round_.drift > 0 or (round_.drift < 0 and round_.largest_loss > 1):
             return _by_ladder(round_, to_lose, values, budget)
-    outcome = closed_form.in_decimals(round_, to_lose, to_win, budget)
+    outcome = closed_form.approximately(round_, to_lose, to_win, budget)
     return outcome, closed_form.exactly(round_, to_lose, to_win, values, budget) if values else Outcome()
 
 
