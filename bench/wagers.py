@@ -6,8 +6,7 @@ from math import log
 import numpy as np
 
 from harness import Row, agree, best_times, duration, race
-from oddsmith.games.wagers.death_roll import death_roll, death_roll_table
-from oddsmith.games.wagers.ruin_table import ruin_table
+from oddsmith import death_roll, death_roll_table, ruin_table
 
 ROWS = 1_000_000
 GAMES, START = 10_000_000, 10_000

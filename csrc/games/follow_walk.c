@@ -13,7 +13,7 @@ static const double SCALE = 0x1p900, NEGLIGIBLE = 0x1p-200;
 typedef struct {
     int64_t steps, outcomes, size, *live;
     const int64_t *gains;
-    const double *chances;
+    const double *chances, *roundings;
     double *mass, *spare, *below, *above, *inside;
 } walk;
 
@@ -36,6 +36,12 @@ IN_EACH_PATH double total(const double *mass, int64_t first, int64_t stop) {
     return sum;
 }
 
+/* A chance that is rounded the same way in every round would add up to a bias. This is the chance or one of
+ * its neighbours, chosen so that the rounds so far average out to the unrounded value. */
+IN_EACH_PATH double dithered(double chance, double rounding, double round) {
+    return chance + ((chance + (round + 1) * rounding) - (chance + round * rounding));
+}
+
 IN_EACH_PATH void play_round(walk w, int64_t step, const double *restrict now, double *restrict next) {
     int64_t first = w.live[0], stop = w.live[1];
     int64_t low = clamp(first + w.gains[0], 0, w.size),
@@ -45,7 +51,7 @@ IN_EACH_PATH void play_round(walk w, int64_t step, const double *restrict now, d
     for (int64_t outcome = 0; outcome < w.outcomes; outcome++) {
         int64_t gain = w.gains[outcome];
         int64_t from = clamp(-gain, first, stop), to = clamp(w.size - gain, first, stop);
-        double chance = w.chances[outcome];
+        double chance = dithered(w.chances[outcome], w.roundings[outcome], (double)step);
         below += chance * total(now, first, from);
         above += chance * total(now, to, stop);
         for (int64_t place = from; place < to; place++)
@@ -85,7 +91,8 @@ FOR_AVX2 static void follow_avx2(walk w) {
 void odds_follow_walk(int64_t steps, int64_t outcomes, const int64_t *gains, const double *chances,
                       int64_t size, double *mass, double *spare, int64_t *live, odds_path path, double *below,
                       double *above, double *inside) {
-    walk w = {steps, outcomes, size, live, gains, chances, mass, spare, below, above, inside};
+    walk w = {steps, outcomes, size,  live,  gains, chances, chances + outcomes,
+              mass,  spare,    below, above, inside};
 #if defined(__x86_64__)
     if (path != ODDS_PORTABLE) {
         follow_avx2(w);

@@ -30,7 +30,8 @@ void odds_ruin_table(int64_t goal, double rate, int win_is_favoured, double pace
 
 /* Moves the distribution of a purse on by `steps` rounds. `mass` and `spare` have `size` places; the former
  * is read and written only from live[0] up to live[1], which are updated. For each round, gives the
- * probability of leaving below the first place, of leaving above the last, and of being inside afterwards. */
+ * probability of leaving below the first place, of leaving above the last, and of being inside afterwards.
+ * `chances` has two rows: the chance of each gain, and what rounding it to a double left out. */
 void odds_follow_walk(int64_t steps, int64_t outcomes, const int64_t *gains, const double *chances,
                       int64_t size, double *mass, double *spare, int64_t *live, odds_path path, double *below,
                       double *above, double *inside);

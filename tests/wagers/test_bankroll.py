@@ -4,9 +4,7 @@ from fractions import Fraction
 import mpmath
 import pytest
 
-from oddsmith import InvalidParameter
-from oddsmith.games.wagers.bankroll import bankroll
-from oddsmith.games.wagers.ruin import ruin
+from oddsmith import InvalidParameter, bankroll, ruin
 from wager_oracles import assert_close, chances_of, die, ruin_by_equations
 
 

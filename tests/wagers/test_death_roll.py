@@ -6,10 +6,9 @@ import mpmath
 import numpy as np
 import pytest
 
-from oddsmith import Budget, InvalidParameter, Limits, TooExpensive
+from oddsmith import Budget, InvalidParameter, Limits, TooExpensive, death_roll, death_roll_table
 from oddsmith.core.native import PATHS
 from oddsmith.core.wagers import death_roll_columns, power_sum
-from oddsmith.games.wagers.death_roll import death_roll, death_roll_table
 from wager_oracles import assert_close, death_roll_by_equations, death_roll_by_rolls
 
 

@@ -7,11 +7,9 @@ import mpmath
 import numpy as np
 import pytest
 
-from oddsmith import Budget, InvalidExpression, InvalidParameter, Limits, TooExpensive
+from oddsmith import Budget, InvalidExpression, InvalidParameter, Limits, TooExpensive, ruin, ruin_table
 from oddsmith.core.native import PATHS
 from oddsmith.core.wagers import ruin_columns
-from oddsmith.games.wagers.ruin import ruin
-from oddsmith.games.wagers.ruin_table import ruin_table
 from wager_oracles import assert_close, moments, real, ruin_by_equations
 
 HALF = Fraction(1, 2)

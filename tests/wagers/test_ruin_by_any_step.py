@@ -6,12 +6,10 @@ from fractions import Fraction
 import mpmath
 import pytest
 
-from oddsmith import Budget, Limits, TooExpensive
+from oddsmith import Budget, Limits, TooExpensive, ruin, ruin_table
 from oddsmith.games.chains.answer import answer_chain
 from oddsmith.games.options import GameOptions
 from oddsmith.games.wagers.rounds import read_round
-from oddsmith.games.wagers.ruin import ruin
-from oddsmith.games.wagers.ruin_table import ruin_table
 from oddsmith.games.wagers.solver import ruin_chain
 from wager_oracles import assert_close, chances_of, die, moments, real, ruin_by_equations, ruin_by_roots
 
@@ -123,7 +121,9 @@ def test_without_a_goal_rational_chances_are_exact():
 
 
 def test_a_fair_game_of_exploding_dice_stays_fair():
-    assert figures(ruin(5, step="5*d6!-21")) == [0, 1, None, None]
+    answer = ruin(5, step="5*d6!-21")
+    assert figures(answer) == [0, 1, None, None]
+    assert [warning["code"] for warning in answer["warnings"]] == ["explosions_cut"]
 
 
 def test_a_chain_keeps_to_the_limit_on_states():

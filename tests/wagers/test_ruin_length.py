@@ -7,12 +7,11 @@ import mpmath
 import numpy as np
 import pytest
 
-from oddsmith import Budget, Limits, TooExpensive
+from oddsmith import Budget, Limits, TooExpensive, ruin
 from oddsmith.core.native import PATHS
 from oddsmith.core.wagers import follow_walk
 from oddsmith.games.wagers.first_passage import ended_by
 from oddsmith.games.wagers.rounds import read_round
-from oddsmith.games.wagers.ruin import ruin
 from wager_oracles import assert_close, chances_of, die, real, ruin_by_rounds
 
 
@@ -55,14 +54,15 @@ def test_the_far_tails_are_right():
     assert_close(ruin(1, 3, p=0.5, steps=995)["by_step"]["playing"][-1], Fraction(1, 2**995))
 
 
-def test_the_error_grows_no_faster_than_the_manual_says():
-    playing = ruin(1, 2, p="1/3001", q="1/7001", steps=100_000)["by_step"]["playing"]
+@pytest.mark.parametrize("p", ["1/3001", "1/999", "0.0001", "1/307"])
+def test_rounding_does_not_build_up(p):
+    playing = ruin(1, 2, p=p, q="1/7001", steps=100_000)["by_step"]["playing"]
     with mpmath.workdps(30):
-        assert_close(playing[-1], real(1 - Fraction(1, 3001) - Fraction(1, 7001)) ** 100_000, 2e-16 * 100_000)
+        assert_close(playing[-1], real(1 - Fraction(p) - Fraction(1, 7001)) ** 100_000)
 
 
 def test_every_vector_path_follows_a_walk_alike():
-    game = np.ones(1), 50, 120, np.array([-2, 0, 3]), np.array([0.5, 0.2, 0.3]), 200
+    game = np.ones(1), 50, 120, np.array([-2, 0, 3]), np.array([[0.5, 0.2, 0.3], [0, -1e-17, 1e-17]]), 200
     portable, *others = (follow_walk(*game, path)[2] for path in PATHS.values())
     assert all(np.array_equal(portable, other) for other in others)
 

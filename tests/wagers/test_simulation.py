@@ -6,12 +6,10 @@ import mpmath
 import numpy as np
 import pytest
 
-from oddsmith import Budget, InvalidParameter, Limits, TooExpensive
+from oddsmith import Budget, InvalidParameter, Limits, TooExpensive, death_roll, ruin
 from oddsmith.core import players
 from oddsmith.core.native import PATHS, ffi, lib
 from oddsmith.games.simulation import wilson_interval
-from oddsmith.games.wagers.death_roll import death_roll
-from oddsmith.games.wagers.ruin import ruin
 from wager_oracles import assert_close, die
 
 WORD = 2**64

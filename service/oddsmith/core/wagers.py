@@ -68,7 +68,9 @@ def _new_columns(count: int, rows: int) -> tuple[Integers, Floats]:
 def follow_walk(
     mass: Floats, first: int, size: int, gains: Integers, chances: Floats, steps: int, path: int = BEST_PATH
 ) -> tuple[Floats, int, Floats]:
-    """Move on a distribution that begins at place `first` of `size`. The gains ascend.
+    """Move on a distribution that begins at place `first` of `size`.
+
+    The gains ascend. `chances` has a row of their chances, and a row of what rounding left out of those.
 
     Returns the new distribution, its first place, and three rows with an entry for each step: the chances of
     leaving below, of leaving above, and of being inside afterwards.

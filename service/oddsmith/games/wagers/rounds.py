@@ -22,6 +22,10 @@ _LEAST_BROWNIAN, _MOST_BROWNIAN = Fraction(1, 10**50), 10**50
 _ZERO = Fraction(0)
 _WAYS = (("p", "q"), ("roll", "win_on", "lose_on"), ("step",), ("mean", "sd"))
 _HOW = "Give a round in one way: p (and q), roll with win_on and lose_on, step, or mean with sd."
+_CUT_SHORT: Notice = {
+    "code": "explosions_cut",
+    "message": "Exploding dice were cut where less than 1e-30 lies beyond, so very small chances may be out.",
+}
 
 Totals: TypeAlias = list[NumberLike] | tuple[NumberLike, ...] | range | NumberLike
 
@@ -130,8 +134,14 @@ def read_round(given: RoundParameters, budget: Budget) -> Round:
     budget.charge(len(dice.chances) * (4e-6 + 1e-8 * bits), len(dice.chances) * (300 + bits / 4))
     notices = list(dice.notices)
     if way == "roll":
-        p, q = _decide(dice.chances, named["win_on"], named["lose_on"], notices)
+        p, q, missed = _decide(dice.chances, named["win_on"], named["lose_on"])
+        if missed:
+            listed = ", ".join(map(quoted, missed[:10])) + ", …" * (len(missed) > 10)
+            rarely = "" if dice.complete else ", or less than once in 10^30 rolls"
+            notices.append({"code": "impossible_total", "message": f"The roll never makes {listed}{rarely}."})
         return _even_money(p, q, dice.complete, notices)
+    if not dice.complete:
+        notices.append(_CUT_SHORT.copy())
     scale = lcm(*{gain.denominator for gain in dice.chances})
     whole = {int(gain * scale): chance for gain, chance in dice.chances.items()}
     common = gcd(*whole) or 1
@@ -207,9 +217,9 @@ def _even_money(
 
 
 def _decide(
-    chances: dict[int | Fraction, Fraction], win_on: object, lose_on: object, notices: list[Notice]
-) -> tuple[Fraction, Fraction]:
-    """The chances that a roll wins and that it loses."""
+    chances: dict[int | Fraction, Fraction], win_on: object, lose_on: object
+) -> tuple[Fraction, Fraction, list[Fraction]]:
+    """The chances that a roll wins and that it loses, and the listed totals that it cannot make."""
     wins, losses = (
         set(read_list(win_on, "win_on", read_number)),
         set(read_list(lose_on, "lose_on", read_number)),
@@ -218,8 +228,5 @@ def _decide(
         raise InvalidParameter(
             f"{quoted(min(both))} is in both win_on and lose_on. Take it out of one of them.", "lose_on"
         )
-    if impossible := sorted((wins | losses) - chances.keys()):
-        listed = ", ".join(map(quoted, impossible[:10])) + ", …" * (len(impossible) > 10)
-        notices.append({"code": "impossible_total", "message": f"The roll never makes {listed}."})
     p, q = (sum((chances.get(total, _ZERO) for total in totals), _ZERO) for totals in (wins, losses))
-    return p, q
+    return p, q, sorted((wins | losses) - chances.keys())

@@ -42,10 +42,12 @@ def follow(
     top, is_goal = _ceiling(walk, to_lose, to_win, steps)
     mass, first, done = np.ones(int(playing and to_lose < top)), to_lose, 0
     safe = float(playing and to_lose >= top)
-    budget.charge(1e-6 * len(walk.chances))
-    chances = np.array([float(chance) for chance in walk.chances.values()])
+    outcomes = len(walk.chances)
+    budget.charge(5e-6 * outcomes)
+    exact = walk.chances.values()
+    chances = np.array([list(exact), [chance - Fraction(float(chance)) for chance in exact]], float)
     while done < steps and len(mass):
-        seconds_per_round = 2e-8 * len(chances) + _SECONDS_PER_TERM * (len(chances) + 3) * len(mass)
+        seconds_per_round = 2e-8 * outcomes + _SECONDS_PER_TERM * (outcomes + 3) * len(mass)
         budget.foresee((foreseen - done) * seconds_per_round)
         count, low, size = _next_slice(walk, first, len(mass), top, min(steps - done, 32 + done // 4), budget)
         gains = np.array([max(-size, min(gain, size)) for gain in walk.chances])

@@ -36,7 +36,9 @@ def ruin_percentiles(
         chance = ended_by(round_, to_lose, to_win, budget)
         scale = float(min(to_lose, to_win or to_lose) ** 2 / round_.variance)
         found = {
-            level: _diffusion_time(chance, level, scale) for level in levels if _is_reached(level, ever, answer)
+            level: _diffusion_time(chance, level, scale)
+            for level in levels
+            if _is_reached(level, ever, answer)
         }
         found[Fraction(0)] = 0.0
     elif round_.largest_loss or ever:
