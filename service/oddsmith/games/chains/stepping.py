@@ -61,7 +61,7 @@ def _against_all_that_end(share: Fraction, solution: Solution) -> int:
 
 
 def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solution) -> list[float]:
-    """Step by step while that is the cheaper way, and then by squaring the matrix."""
+    """Step by step, from the tail's rate, or by squaring the matrix: whichever is the cheapest that works."""
     if not shares:
         return []
     least_tail = min(shares[0], 1 - shares[-1])
@@ -79,19 +79,19 @@ def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solu
     def by_steps(within: float) -> list[float]:
         return chain.native.quantiles(shares, budget, wide=least_tail < 1e-280, within=within)
 
-    if squaring_bytes > _MOST_SQUARING_BYTES and stepping_seconds < 10 * squaring_seconds + 30:
-        # A short trial first: the mean says little about the percentiles of a very skewed length.
-        found = by_steps(0.03)
-        if len(found) < len(shares):
-            found += _by_geometric_tail(chain, shares[len(found) :], budget, solution)
-        if len(found) < len(shares):
-            # The estimate is far too high if the game is in few of its states at any one step.
-            budget.foresee(min(stepping_seconds / 2, reach * 1e-5))
-            found = by_steps(inf)
+    # A trial comes first: the mean says little about the percentiles of a very skewed length. It always covers
+    # step 0, which squaring leaves out.
+    found = by_steps(min(squaring_seconds / 10, 0.03) + 1e-5 + 2e-8 * chain.size)
+    if len(found) < len(shares) and squaring_seconds > 0.5:
+        found += _by_geometric_tail(chain, shares[len(found) :], budget, solution)
+    if len(found) == len(shares):
         return found
-    # The trial always covers step 0, which squaring leaves out.
-    trial = squaring_seconds * (2 if stepping_seconds < 2 * squaring_seconds else 0.1)
-    found = by_steps(min(trial, 0.03 if stepping_seconds > 30 else inf) + 1e-5 + 2e-8 * chain.size)
+    if squaring_bytes > _MOST_SQUARING_BYTES and stepping_seconds < 10 * squaring_seconds + 30:
+        # The estimate is far too high if the game is in few of its states at any one step.
+        budget.foresee(min(stepping_seconds / 2, reach * 1e-5))
+        return by_steps(inf)
+    if stepping_seconds < squaring_seconds:
+        found = max(found, by_steps(2 * stepping_seconds), key=len)
     if len(found) < len(shares):
         budget.charge(squaring_seconds / 2, squaring_bytes / 2)  # the kernel counts the rest as it goes
         found += chain.native.quantiles(shares[len(found) :], budget, wide=wide, squaring=components)
