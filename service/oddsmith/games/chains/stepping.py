@@ -79,8 +79,8 @@ def _search(chain: Chain, shares: list[Fraction], budget: Budget, solution: Solu
     def by_steps(within: float) -> list[float]:
         return chain.native.quantiles(shares, budget, wide=least_tail < 1e-280, within=within)
 
-    # A trial comes first: the mean says little about the percentiles of a very skewed length. It always covers
-    # step 0, which squaring leaves out.
+    # A trial comes first: the mean says little about the percentiles of a very skewed length. It always
+    # covers step 0, which squaring leaves out.
     found = by_steps(min(squaring_seconds / 10, 0.03) + 1e-5 + 2e-8 * chain.size)
     if len(found) < len(shares) and squaring_seconds > 0.5:
         found += _by_geometric_tail(chain, shares[len(found) :], budget, solution)
