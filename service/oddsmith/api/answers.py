@@ -1,6 +1,6 @@
 """The computing routes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from flask import Flask, Response, request
@@ -29,6 +29,14 @@ def add_computing_routes(app: Flask, settings: Settings) -> None:
         view = partial(views.under_budget, partial(views.question, question))
         app.add_url_rule(route, route, view, methods=["POST"] if question.post_only else ["GET", "POST"])
     app.add_url_rule("/v1/batch", "/v1/batch", partial(views.under_budget, views.batch), methods=["POST"])
+
+
+class _Answer(Response):
+    """A response that is complete as it stands. Werkzeug's last pass costs a tenth of a small request."""
+
+    def get_wsgi_response(self, environ: Environ) -> tuple[Iterable[bytes], str, Headers]:
+        body = () if environ["REQUEST_METHOD"] == "HEAD" else self.iter_encoded()
+        return body, self.status, self.headers.to_wsgi_list()
 
 
 class _Views:
@@ -66,4 +74,4 @@ class _Views:
 def _response(parts: list[bytes], headers: Headers, environ: Environ, budget: Budget) -> Response:
     if accepts_gzip(environ) and compress(parts, budget):
         headers.append(("Content-Encoding", "gzip"))
-    return Response(parts, headers=headers)
+    return _Answer(parts, headers=[*headers, ("Content-Length", str(sum(map(len, parts))))])
