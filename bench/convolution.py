@@ -39,5 +39,5 @@ def rows() -> Iterator[Row]:
     for name, path in PATHS.items():
         agree(convolve(a, b, path), np.convolve(a, b))
         rate, most = SIZE**2 / best_times(partial(convolve, a, b, path))[0], peak(name)
-        detail = f"{rate / most:.0%} of the peak: {rate / 1e9:.1f} of {most / 1e9:.1f} billion multiply-adds a second"
+        detail = f"{rate / most:.0%} of the peak: {rate / 1e9:.1f} of {most / 1e9:.1f} billion a second"
         yield Row(f"convolution of {SIZE:,} by {SIZE:,}, {name}", detail=detail)

@@ -40,7 +40,10 @@ def chutes_in_icepool() -> icepool.Die:
 
 @cache
 def risk_kills(attackers: int, defenders: int) -> icepool.Die:
-    return icepool.d6.pool(attackers).sort_pair(">", icepool.d6.pool(defenders)).size()
+    attack, defence = (
+        icepool.d6.pool(dice).highest(min(attackers, defenders)) for dice in (attackers, defenders)
+    )
+    return attack.sort_pair(">", defence).size()
 
 
 def risk_step(a: int, b: int):

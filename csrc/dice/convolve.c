@@ -10,6 +10,7 @@
 
 enum {
     TILE = 64,
+    WAYS = 8,
     TAPS_AT_ONCE = 512, /* summing in two stages keeps the rounding error of a long sum small */
 };
 
@@ -80,6 +81,14 @@ static tap_adder adder_for(odds_path path) {
     return add_taps_portable;
 }
 
+static double greater(double a, double b) {
+    return a > b ? a : b;
+}
+
+static double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
 /* An input without its leading and trailing zeros, scaled, and padded with a tile of zeros on either side. */
 typedef struct {
     ptrdiff_t skipped, size, tiles;
@@ -105,22 +114,27 @@ static int prepare(operand *input, const double *values, size_t size) {
         input->values[i - first] = values[i] * SCALE;
     for (size_t tile = 0; tile < tiles; tile++) {
         const double *entries = input->values + tile * TILE;
-        double largest = entries[0], least = entries[0];
-        for (int i = 1; i < TILE; i++) {
-            largest = entries[i] > largest ? entries[i] : largest;
-            least = entries[i] < least ? entries[i] : least;
+        /* Several running extremes, so that no comparison waits for the one before. */
+        double largest[WAYS], least[WAYS];
+        memcpy(largest, entries, sizeof largest);
+        memcpy(least, entries, sizeof least);
+        for (int i = WAYS; i < TILE; i += WAYS) {
+            ROLLED for (int way = 0; way < WAYS; way++) {
+                largest[way] = greater(entries[i + way], largest[way]);
+                least[way] = smaller(entries[i + way], least[way]);
+            }
         }
-        input->largest[tile] = largest;
-        input->least[tile] = least;
+        for (int way = 1; way < WAYS; way++) {
+            largest[0] = greater(largest[way], largest[0]);
+            least[0] = smaller(least[way], least[0]);
+        }
+        input->largest[tile] = largest[0];
+        input->least[tile] = least[0];
     }
     return 1;
 }
 
-static double greater(double a, double b) {
-    return a > b ? a : b;
-}
-
-static ptrdiff_t lesser(ptrdiff_t a, ptrdiff_t b) {
+static ptrdiff_t earlier(ptrdiff_t a, ptrdiff_t b) {
     return a < b ? a : b;
 }
 
@@ -133,20 +147,20 @@ static double ceiling(const operand *taps, const operand *signal, ptrdiff_t outp
 static void fill_tile(tap_adder add_taps, const operand *taps, const operand *signal, ptrdiff_t output,
                       ptrdiff_t end, double *sums) {
     ptrdiff_t low = output > signal->tiles ? output - signal->tiles : 0;
-    ptrdiff_t high = lesser(output + 1, taps->tiles);
+    ptrdiff_t high = earlier(output + 1, taps->tiles);
     double least_entry = 0;
     for (ptrdiff_t tile = low; tile < high; tile++) {
         const double here = signal->least[output - tile], before = signal->least[output - tile - 1];
-        least_entry = greater(least_entry, taps->largest[tile] * (here < before ? here : before));
+        least_entry = greater(least_entry, taps->largest[tile] * smaller(here, before));
     }
     const double visible = greater(least_entry * INVISIBLE, UNDERFLOW);
     while (low < high && ceiling(taps, signal, output, low) < visible)
         low++;
     while (low < high && ceiling(taps, signal, output, high - 1) < visible)
         high--;
-    end = lesser(end, high * TILE);
+    end = earlier(end, high * TILE);
     for (ptrdiff_t tap = low * TILE; tap < end; tap += TAPS_AT_ONCE)
-        add_taps(taps->values + tap, lesser(TAPS_AT_ONCE, end - tap), signal->values + output * TILE - tap,
+        add_taps(taps->values + tap, earlier(TAPS_AT_ONCE, end - tap), signal->values + output * TILE - tap,
                  sums);
 }
 
@@ -171,7 +185,7 @@ static void convolve(tap_adder add_taps, const operand *taps, const operand *sig
         else
             fill_tile(add_taps, taps, signal, output, taps->size, sums);
         double *entries = sum + taps->skipped + signal->skipped + output * TILE;
-        for (ptrdiff_t i = 0; i < lesser(TILE, size - output * TILE); i++)
+        for (ptrdiff_t i = 0; i < earlier(TILE, size - output * TILE); i++)
             entries[i] = sums[i] * UNSCALE;
     }
 }

@@ -12,6 +12,11 @@ void odds_fair_sum(odds_path path, int64_t dice, int64_t sides, double *pmf, dou
 odds_status odds_convolve(odds_path path, const double *a, size_t a_size, const double *b, size_t b_size,
                           double *sum);
 
+/* The sum of `times` (at least 1) copies of a die that sums to 1. Sets `reach` to one past the last entry
+ * that has not underflowed and, if that is within `room`, writes to `pmf`, which must start out as zeros. */
+odds_status odds_power(odds_path path, const double *die, size_t size, int64_t times, double *pmf,
+                       size_t room, size_t *reach);
+
 /* The convolution with one fair die, in linear time: size + sides - 1 entries. */
 void odds_add_fair_die(const double *pmf, size_t size, size_t sides, double *sum);
 

@@ -95,12 +95,16 @@ IN_EACH_PATH void fair_sum(int64_t dice, int64_t sides, double *pmf, double *log
 FOR_AVX2 static void fair_sum_avx2(int64_t dice, int64_t sides, double *pmf) {
     fair_sum(dice, sides, pmf, NULL);
 }
+
+FOR_AVX512 static void fair_sum_avx512(int64_t dice, int64_t sides, double *pmf) {
+    fair_sum(dice, sides, pmf, NULL);
+}
 #endif
 
 void odds_fair_sum(odds_path path, int64_t dice, int64_t sides, double *pmf, double *log10_pmf) {
 #ifdef FOR_AVX2
     if (path != ODDS_PORTABLE && !log10_pmf) {
-        fair_sum_avx2(dice, sides, pmf);
+        (path == ODDS_AVX512 ? fair_sum_avx512 : fair_sum_avx2)(dice, sides, pmf);
         return;
     }
 #endif

@@ -27,6 +27,18 @@ def convolve(a: Floats, b: Floats, path: int = BEST_PATH) -> Floats:
     return total
 
 
+def power(die: Floats, times: int, room: int, path: int = BEST_PATH) -> tuple[Floats, int]:
+    """The first `room` entries of the sum of several copies, and how many it has before it underflows.
+
+    If that is more than `room`, the entries are not filled in.
+    """
+    pmf, reach = np.zeros(room), ffi.new("size_t *")
+    check(
+        lib.odds_power(path, doubles(np.ascontiguousarray(die)), len(die), times, doubles(pmf), room, reach)
+    )
+    return pmf, reach[0]
+
+
 def add_fair_die(pmf: Floats, sides: int) -> Floats:
     total = np.empty(len(pmf) + sides - 1)
     lib.odds_add_fair_die(doubles(np.ascontiguousarray(pmf)), len(pmf), sides, doubles(total))

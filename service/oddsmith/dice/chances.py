@@ -1,7 +1,7 @@
 """The distribution of one number, and what can be done to it without knowing where it came from."""
 
+import itertools
 from collections.abc import Hashable, Iterable, Iterator
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,10 @@ class Chances:
     def at(self, index: int) -> Rational:
         return self.outcomes.at(index) if self.first is None else self.first + index % len(self.weights)
 
+    @property
+    def is_even(self) -> bool:
+        return bool(self.weights[0] == self.weights[-1] and (self.weights == self.weights[0]).all())
+
     def rows(self, key: Hashable = VALUE) -> Rows:
         return Rows({key: self.outcomes}, self.weights)
 
@@ -98,9 +102,12 @@ def die(faces: Faces, system: System) -> Chances:
     system.budget.limits.require("outcomes", max(sizes))
     system.budget.charge(3e-6 * len(faces) + 2e-9 * sum(sizes), 8 * sum(sizes))
     total = sum(size * each.weight for size, each in zip(sizes, faces, strict=True))
-    weights = np.repeat(system.weights([Fraction(each.weight, total) for each in faces]), sizes)
-    if len(faces) == 1 and isinstance(faces[0].low, int):
-        return Chances(faces[0].low, weights)
+    weights = system.weights([each.weight for each in faces], total).repeat(sizes)
+    first = faces[0].low
+    if isinstance(first, int) and all(
+        after.low == before.high + 1 for before, after in itertools.pairwise(faces)
+    ):
+        return Chances(first, weights)
     outcomes = Column.of([each.low for each in faces])
     if len(weights) > len(faces):
         offsets = np.concatenate([np.arange(size) for size in sizes])

@@ -11,12 +11,12 @@ from flint import fmpq, fmpz
 from oddsmith.budget import Budget
 from oddsmith.dice.chances import Chances
 from oddsmith.dice.evaluator import Evaluator
-from oddsmith.dice.exact_system import ExactSystem
+from oddsmith.dice.exact_system import ExactSystem, rational
 from oddsmith.dice.expression import Evaluated
 from oddsmith.dice.plain import plain_sum
 from oddsmith.dice.single_dice import Cut
 from oddsmith.dice.summary import Summary
-from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Rational, Sum
+from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Sum
 from oddsmith.dice.systems import TooManyDigits
 from oddsmith.errors import Notice
 from oddsmith.exact import ExactValues
@@ -36,7 +36,7 @@ def exact_distribution(summary: Summary, columns: Sequence[str], budget: Budget)
     mean = variance = None
     if plain:
         mean, variance = (
-            _rational(each) / scale for each, scale in zip(plain.moments(), (2, 12), strict=True)
+            rational(each) / scale for each, scale in zip(plain.moments(), (2, 12), strict=True)
         )
     elif tally:
         mean, variance = tally.moments()
@@ -102,7 +102,7 @@ class _Tally:
             len(self.counts) // (4 if self.chances.outcomes.below is None else 1), self.chances.weights
         )
         first = second = fmpq()
-        for outcome, count in zip(map(_rational, self.chances.outcomes.values()), self.counts, strict=True):
+        for outcome, count in zip(map(rational, self.chances.outcomes.values()), self.counts, strict=True):
             first += count * outcome
             second += count * outcome**2
         mean = first / self.total
@@ -171,10 +171,6 @@ def _ways_up_to(most: int, dice: int, sides: int, budget: Budget) -> fmpz:
         ways += choices * fmpz.bin_uiui(most - over * sides + dice, dice)
         choices = -choices * (dice - over) // (over + 1)
     return ways
-
-
-def _rational(value: Rational) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
 
 
 def _square_root(value: fmpq | None, values: ExactValues) -> fmpq | None:

@@ -25,8 +25,8 @@ class ExactSystem:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
 
-    def weights(self, values: Sequence[Rational]) -> Weights:
-        return _objects([fmpq(value.numerator, value.denominator) for value in values])
+    def weights(self, values: Sequence[Rational], total: Rational = 1) -> Weights:
+        return _objects([rational(value) / rational(total) for value in values])
 
     def pay(self, rows: int, *samples: Weights, width: int = 1) -> None:
         bits = sum(_sampled_bits(sample) for sample in samples)
@@ -87,6 +87,10 @@ class ExactSystem:
     def _check_digits(self, bits: float) -> None:
         if bits > self.budget.limits.exact_digits * BITS_PER_DIGIT + 64:
             raise TooManyDigits
+
+
+def rational(value: Rational) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
 
 
 def _rational_cost(bits: float) -> float:

@@ -22,6 +22,8 @@ class Listing(NamedTuple):
     percentiles: Sequence[Fraction] = ()
 
     def rows(self, chances: Chances, reach: Reach | None) -> slice:
+        if reach is None and self.lowest is self.highest is None:
+            return slice(0, len(chances.weights))
         start, stop = _between(chances, self.lowest, self.highest)
         is_open_below, is_open_above = open_sides(reach)
         if start < stop and (is_open_below or is_open_above):

@@ -25,12 +25,13 @@ def total(handful: Handful, pool: Pool, single: SingleDice) -> Chances:
     system = single.system
     before, keeps, after = _around_last_keeps(pool.modifiers)
     if not keeps:
-        result = certain(0, system)
+        result = None
         for fresh, count in handful:
             one = single.contribution(Die(fresh, fresh), before, pool.counting)
             is_open = pool.counting is None and single.cut.is_open_above(pool.modifiers)
-            result = added(result, repeated(one, count, system, trim=is_open), system)
-        return result
+            part = repeated(one, count, system, trim=is_open)
+            result = part if result is None else added(result, part, system)
+        return result or certain(0, system)
     hands = _hands(handful, before, single)
     if hands.counts.shape == (1, 1) and all(isinstance(modifier, Clamp | Filter) for modifier in after):
         skip, keep = (int(each[0]) for each in window(keeps, hands.counts[0]))

@@ -45,10 +45,9 @@ class Roller:
         if fair := fair_dice_of(pool):
             dice, low, sides = fair
             return Chances(dice * low, fair_dice(dice, sides, self.system))
-        if all(part is None or isinstance(part, Number) for part in (pool.count, pool.sides)):
-            given = [part.value if isinstance(part, Number) else 1 for part in (pool.count, pool.sides)]
-            _check(pool, *(Column.filled(size, 1) for size in given))
-            return self._total_of(pool, int(given[0]), int(given[1]), world)
+        dice, sides = _written(pool.count), _written(pool.sides)
+        if dice >= 0 and sides >= 1:
+            return self._total_of(pool, dice, sides, world)
         sizes = self._sizes(pool, world).collapsed(self.system)
         self.system.budget.foresee(_least_seconds(sizes, pool))
 
@@ -147,7 +146,7 @@ class Roller:
             return None
         one = self._total_of(pool, 1, sides, world)
         is_small = len(one) <= 16 and one.at(-1) - one.at(0) <= 32 and one.outcomes.below is None
-        if not is_small or self.single.cut.followed or (one.weights == one.weights[0]).all():
+        if not is_small or self.single.cut.followed or one.is_even:
             return None
         exact = exact_system(self.system.budget)
         evaluator = self.evaluator.in_system(exact)
@@ -165,17 +164,24 @@ class Roller:
 
 def fair_dice_of(pool: Pool) -> tuple[int, int, int] | None:
     """The number, lowest face and sides of plain fair dice whose faces run on; None for any other pool."""
-    count, faces = pool.count, pool.known_faces
-    if pool.modifiers or pool.counting or len(faces) != 1 or not isinstance(count, Number):
+    if pool.modifiers or pool.counting or pool.members or (dice := _written(pool.count)) < 0:
         return None
-    dice, (low, high, _) = count.value, faces[0]
-    if isinstance(dice, int) and dice >= 0 and isinstance(low, int) and isinstance(high, int):
-        return dice, low, high - low + 1
-    return None
+    if pool.sides:
+        return (dice, 1, sides) if (sides := _written(pool.sides)) >= 1 else None
+    low, high, _ = pool.faces[0]
+    is_run = len(pool.faces) == 1 and isinstance(low, int) and isinstance(high, int)
+    return (dice, int(low), int(high - low) + 1) if is_run else None
 
 
 def one_die_of(pool: Pool) -> Pool:
     return replace(pool, count=Number(pool.position, 1))
+
+
+def _written(size: Node | None) -> int:
+    """A count or a number of sides if it is written as a whole number, or left out; otherwise -1."""
+    if size is None:
+        return 1
+    return size.value if isinstance(size, Number) and isinstance(size.value, int) else -1
 
 
 def _check(pool: Pool, counts: Column, sides: Column) -> None:

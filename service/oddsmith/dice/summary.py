@@ -87,7 +87,10 @@ class Summary:
 
     def outcomes(self) -> Any:
         """Integers where all are whole (Python's own, past 64 bits); otherwise doubles."""
-        listed = self.chances.outcomes.take(self.rows)
+        first, rows = self.chances.first, self.rows
+        if first is not None and abs(first) < 2**61:
+            return np.arange(first + rows.start, first + rows.stop)
+        listed = self.chances.outcomes.take(rows)
         return listed.above if listed.below is None else listed.approximate()
 
     def column(self, name: str, budget: Budget) -> Floats:

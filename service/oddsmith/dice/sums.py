@@ -108,13 +108,17 @@ def repeated(one: Chances, times: int, system: System, trim: bool = False) -> Ch
         return shifted(certain(0, system), tidy(one.at(0) * times), system)
     least = times * (len(one) - 1) + 1
     system.budget.limits.require("outcomes", times if trim else least)
-    grid = grid_of(one.outcomes, system)
+    grid = (
+        grid_of(one.outcomes, system)
+        if one.first is None
+        else Grid(one.first, 1, np.arange(len(one)), len(one))
+    )
     if grid is None or not fills_grid(grid, times):
         return _repeated_sparsely(one, times, system)
     origin = tidy(grid.origin * times)
-    if grid.size == len(one) and (one.weights == one.weights[0]).all():
+    if grid.size == len(one) and one.is_even:
         return on_grid(origin, grid.step, None, fair_dice(times, len(one), system), system)
-    system.pay(grid.size if trim else times * grid.size // 4)
+    system.pay(grid.size)
     weights = system.power(_filled(grid.places, one, system), times, trim)
     return on_grid(origin, grid.step, reachable_by(grid.places, times, len(weights), system), weights, system)
 
@@ -122,6 +126,8 @@ def repeated(one: Chances, times: int, system: System, trim: bool = False) -> Ch
 def fills_grid(grid: Grid, times: int) -> bool:
     """Whether a sum of so many copies could fill enough of its grid to be worth computing on it."""
     faces = len(grid.places)
+    if grid.size <= faces:
+        return True
     log_of_multisets = lgamma(times + faces) - lgamma(faces) - lgamma(times + 1)
     return log(times * grid.size) < max(log_of_multisets + log(_PLACES_PER_PAIR), log(_FEW_PAIRS))
 
@@ -179,7 +185,9 @@ def _runs(places: Integers) -> tuple[Integers, Integers]:
 
 
 def _filled(places: Integers, chances: Chances, system: System) -> Weights:
-    weights = np.repeat(system.weights([0]), places[-1] + 1)
+    if places[-1] < len(places):
+        return chances.weights
+    weights = system.weights([0]).repeat(places[-1] + 1)
     weights[places] = chances.weights
     return weights
 

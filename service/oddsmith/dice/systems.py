@@ -32,7 +32,8 @@ class System(Protocol):
     budget: Budget
     is_exact: bool
 
-    def weights(self, values: Sequence[Rational]) -> Weights: ...
+    def weights(self, values: Sequence[Rational], total: Rational = 1) -> Weights:
+        """Each value's share of the total."""
 
     def pay(self, rows: int, *samples: Weights, width: int = 1) -> None:
         """Charge for making and sorting rows of `width` columns, weighted by products of the samples."""
@@ -59,8 +60,8 @@ class FloatSystem:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
 
-    def weights(self, values: Sequence[Rational]) -> Weights:
-        return np.array([float(value) for value in values])
+    def weights(self, values: Sequence[Rational], total: Rational = 1) -> Weights:
+        return np.array([value / total for value in values], float)
 
     def pay(self, rows: int, *samples: Weights, width: int = 1) -> None:
         self.budget.charge(
@@ -86,24 +87,20 @@ class FloatSystem:
 
     def power(self, weights: Weights, times: int, trim: bool = False) -> Weights:
         size = times * (len(weights) - 1) + 1
-        if size > 20_000:
-            width = min(size, len(weights) + _DEVIATIONS_IN_RANGE * _deviation(weights) * sqrt(times))
-            self.budget.foresee(_MULTIPLY_ADD * width**2 / 16)
-        first, result = 0, weights
-        for bit in bin(times)[3:]:
-            first, result = 2 * first, self.convolve(result, result)
-            if bit == "1":
-                result = self.convolve(result, weights)
-            if result[0] == 0 or result[-1] == 0:
-                (present,) = result.nonzero()
-                first, result = first + int(present[0]), result[present[0] : present[-1] + 1]
-        size = first + len(result) if trim else size
-        self.budget.limits.require("outcomes", size if trim else 0)
-        self.budget.charge(1e-9 * size, 8 * size)
-        padded = np.zeros(size)
-        # Any error in the total is multiplied by `times`; it is common to all entries, so it divides out.
-        padded[first : first + len(result)] = result / result.sum()
-        return padded
+        held = in_sight = float(size)
+        if size > 10_000:
+            spread = _deviation(weights) * sqrt(times)
+            held = min(size, len(weights) + _DEVIATIONS_IN_RANGE * spread)
+            in_sight = min(held, 512 + len(weights) + _DEVIATIONS_IN_SIGHT * spread)
+        room = min(size, self.budget.limits.outcomes) if trim else size
+        products = held * (in_sight / 4 + min(len(weights), in_sight))
+        self.budget.charge(
+            1e-5 + 2e-8 * held + _MULTIPLY_ADD * products, 32 * held + 8 * (held if trim else size)
+        )
+        pmf, reach = kernels.power(weights, times, room)
+        if reach > room:
+            raise self.budget.limits.refusal("outcomes", reach)
+        return pmf[:reach].copy() if trim else pmf
 
     def keep(self, weights: Weights, scores: Integers, dice: int, skip: int, keep: int) -> Weights:
         faces, top, end = len(weights), int(scores.max()), skip + keep
