@@ -7,7 +7,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from chain_oracle import random_chain, states_of
+from chain_oracle import random_chain, states_of, walk
 from oddsmith.games.chains.question import chain
 from oddsmith.games.reroll import reroll_game
 
@@ -94,3 +94,24 @@ def test_a_large_array_is_decomposed_in_floating_point():
     matrix = np.random.default_rng(1).random((130, 130))
     matrix /= matrix.sum(axis=1, keepdims=True)
     assert np.abs(rebuilt(chain(matrix=matrix, start=0, include="eigen")) / matrix - 1).max() < 1e-8
+
+
+def test_eigenvalues_too_close_to_part_are_left_to_floating_point():
+    move = Fraction(1, 10**200)
+    answer = chain(walk(12, move, move), start=1, include="eigen", exact=True)
+    assert np.abs(as_array(answer["eigenvalues"]) - 1).max() < 1e-15
+    assert {1, 1 - move, 1 - 2 * move, None} <= {value["re"] for value in answer["exact"]["eigenvalues"]}
+
+
+def test_a_biased_walk_has_its_cosines_for_eigenvalues():
+    answer = chain(walk(50, Fraction(2, 5), Fraction(3, 5)), start=1, include="eigen")
+    wanted = [2 * 0.24**0.5 * np.sin(np.pi * (25 - mode) / 50) for mode in range(1, 50)]
+    np.testing.assert_allclose(np.sort(as_array(answer["eigenvalues"])), np.sort([1, 1, *wanted]), rtol=1e-14)
+    assert np.abs(rebuilt(answer).sum(axis=1) - 1).max() < 1e-9
+
+
+def test_so_has_one_too_long_for_its_eigenvectors():
+    answer = chain(walk(300, Fraction(1, 5), Fraction(4, 5)), start=1, include="eigen")
+    wanted = np.sort([1, 1, *(0.8 * np.cos(np.pi * np.arange(1, 300) / 300))])
+    assert np.abs(np.sort(as_array(answer["eigenvalues"])) - wanted).max() < 1e-14
+    assert codes(answer) == ["no_eigenvectors"]

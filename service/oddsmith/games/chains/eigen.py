@@ -12,6 +12,7 @@ from oddsmith.budget import Budget
 from oddsmith.errors import Notice
 from oddsmith.exact import ExactValues
 from oddsmith.games.chains.model import NO_END, Chain
+from oddsmith.games.chains.solve import find_components
 
 if TYPE_CHECKING:
     from oddsmith.games.chains.spectrum import Eigenspace
@@ -57,17 +58,22 @@ def eigen(
     ends = np.flatnonzero(chain.end_of != NO_END)
     matrix[ends, ends] = 1
 
-    spaces, defective = None, False
+    spaces: list[Eigenspace] = []
+    defective = False
     if chain.exact is not None and (exact or size <= _MOST_STATES_TO_FACTOR):
         from oddsmith.games.chains.spectrum import eigenspaces  # FLINT is slow to import
 
         spaces, defective = eigenspaces(chain, budget, exact)
     with np.errstate(all="ignore"):  # whatever overflows fails the check of the residual
-        if spaces is None:
-            pairs = _by_lapack(matrix, budget)
-        else:
-            pairs = [pair for space in spaces for pair in _pairs_of(space, matrix, defective, budget)]
+        pairs = [pair for space in spaces for pair in _pairs_of(space, matrix, defective, budget)]
+        known = pairs
+        if len(known) < size:
+            pairs = _completed(known, _by_lapack(matrix, budget))
+        pairs = pairs if defective else _with_left_vectors(pairs, settled=bool(spaces))
         usable = not defective and _rebuilds(pairs, matrix)
+    doubtful = not usable and len(known) < size
+    if doubtful and (values := _by_symmetry(chain, matrix, budget)):
+        pairs, doubtful = _completed(known, values), False
     pairs.sort(key=lambda pair: (-float(f"{abs(pair.value):.12g}"), -pair.value.real, -pair.value.imag))
 
     vectors: Eigenvectors | None = None
@@ -75,23 +81,52 @@ def eigen(
         left, right = [_entries(pair.left) for pair in pairs], [_entries(pair.right) for pair in pairs]
         vectors = {"states": chain.names, "left": left, "right": right}
     else:
-        notices.append(_no_vectors(defective))
+        notices.append(_no_vectors(defective, doubtful))
     found = {"eigenvalues": _entries([pair.value for pair in pairs]), "eigenvectors": vectors}
-    return found, _exact_part(pairs, usable, exact, spaces is not None) if exact else {}
+    return found, _exact_part(pairs, usable, exact, bool(spaces)) if exact else {}
 
 
 def _by_lapack(matrix: Any, budget: Budget) -> list[_Pair]:
     budget.charge(3e-9 * len(matrix) ** 3)
+    values, right = np.linalg.eig(matrix)
+    return [
+        _Pair(complex(value), right=vector) for value, vector in zip(values, _scaled(right).T, strict=True)
+    ]
+
+
+def _by_symmetry(chain: Chain, matrix: Any, budget: Budget) -> list[_Pair]:
+    """The eigenvalues, if each component is a path or a tree; otherwise empty.
+
+    Such a matrix has those of the symmetric one with entries sqrt(p_ij · p_ji). Rounding hardly moves them there,
+    whereas it scatters those of a long biased walk.
+    """
+    components = find_components(chain, budget, every_state=True)
+    within = (matrix > 0) & (components.component_of == components.component_of[:, None])
+    np.fill_diagonal(within, False)
+    if within.sum() != 2 * (chain.size - len(components.traits)) or (within != within.T).any():
+        return []
+    budget.charge(3e-10 * chain.size**3)
+    return [_Pair(complex(value)) for value in np.linalg.eigvalsh(np.sqrt(matrix * matrix.T))]
+
+
+def _completed(known: list[_Pair], rough: list[_Pair]) -> list[_Pair]:
+    """The known pairs, and the rough ones that are not the nearest to any of them."""
+    for pair in known:
+        del rough[int(np.argmin([abs(other.value - pair.value) for other in rough]))]
+    return known + rough
+
+
+def _with_left_vectors(pairs: list[_Pair], settled: bool) -> list[_Pair]:
+    """They are the inverse of the right ones. `settled`: the matrix is known not to be defective."""
+    if all(pair.exact_left for pair in pairs):
+        return pairs
     try:
-        values, right = np.linalg.eig(matrix)
-        right = _scaled(right)
-        left = np.linalg.inv(right)
+        left = np.linalg.inv(np.array([pair.right for pair in pairs]).T)
     except np.linalg.LinAlgError:
-        left = None
-        values = np.linalg.eigvals(matrix)
-    if left is None or not np.abs(left).max() <= _LARGEST_TERM:
-        return [_Pair(complex(value)) for value in values]
-    return [_Pair(complex(value), *vectors) for value, *vectors in zip(values, left, right.T, strict=True)]
+        return pairs
+    if not (settled or np.abs(left).max() <= _LARGEST_TERM):
+        return pairs
+    return [pair._replace(left=vector) for pair, vector in zip(pairs, left, strict=True)]
 
 
 def _pairs_of(space: "Eigenspace", matrix: Any, defective: bool, budget: Budget) -> list[_Pair]:
@@ -103,13 +138,11 @@ def _pairs_of(space: "Eigenspace", matrix: Any, defective: bool, budget: Budget)
             _Pair(space.value, _floats(left), _floats(right), space.exact_value, left, right)
             for left, right in space.vectors
         ]
-    # The singular vectors of P - λI that have the least singular values span its null spaces.
+    # The singular vectors of P - λI that have the least singular values span its null space.
     budget.charge(1e-4 + 2e-9 * len(matrix) ** 3)
     shift = space.value if space.value.imag else space.value.real
-    columns, _, rows = np.linalg.svd(matrix - shift * np.eye(len(matrix)))
-    right, left = _scaled(rows[-space.multiplicity :].conj().T), columns[:, -space.multiplicity :].conj().T
-    left = np.linalg.pinv(left @ right) @ left
-    return [bare._replace(left=one, right=other) for one, other in zip(left, right.T, strict=True)]
+    rows = np.linalg.svd(matrix - shift * np.eye(len(matrix))).Vh[-space.multiplicity :]
+    return [bare._replace(right=vector) for vector in _scaled(rows.conj().T).T]
 
 
 def _scaled(columns: Any) -> Any:
@@ -142,14 +175,15 @@ def _entries(vector: Any) -> list[Complex]:
     return [{"re": x.real + 0.0, "im": x.imag + 0.0} for x in np.asarray(vector, complex).tolist()]
 
 
-def _no_vectors(defective: bool) -> Notice:
+def _no_vectors(defective: bool, doubtful: bool) -> Notice:
     if defective:
         message = "The matrix is defective: it has too few eigenvectors to be decomposed, so they are null."
     else:
         message = (
             "The matrix is defective, or too nearly so for floating point, so the eigenvectors are null."
         )
-    return {"code": "no_eigenvectors", "message": message}
+    doubt = " For the same reason, the eigenvalues may be far from accurate." if doubtful else ""
+    return {"code": "no_eigenvectors", "message": message + doubt}
 
 
 def _exact_part(pairs: list[_Pair], usable: bool, exact: ExactValues, factored: bool) -> dict[str, Any]:

@@ -36,18 +36,15 @@ class Probabilities:
         """The positive entries. `fault` gives an entry's description and its parameter, for an error."""
         row = {}
         for target, value in entries:
-            text = (
-                str(value)
-                if type(value) in (str, Decimal, float) or (type(value) is int and value == 1)
-                else ""
-            )
+            kind = type(value)
+            if kind is int and not value:
+                continue
+            text = str(value) if kind in (str, Decimal, float) or (kind is int and value == 1) else ""
             probability = self._known.get(text)
             if probability is None:
-                if type(value) is int and value == 0:
-                    continue
                 self._budget.charge(5e-6 + 2e-8 * len(text))
                 try:
-                    probability = _read_entry(value)
+                    probability = _read_entry(value, text)
                 except InvalidParameter as error:
                     description, parameter = fault(target)
                     raise InvalidParameter(description + error.detail, parameter) from None
@@ -58,8 +55,10 @@ class Probabilities:
         return row
 
 
-def _read_entry(value: object) -> Fraction:
+def _read_entry(value: object, text: str) -> Fraction:
     """A probability. Another program's rounding may have carried it just past 1."""
+    if len(text) < 40 and text.startswith("0.") and text.isascii() and text[2:].isdigit():
+        return Fraction(int(text[2:]), 10 ** (len(text) - 2))  # most entries of a large matrix
     try:  # the caller says where the value stands, so it needs no name
         return read_probability(value, "")
     except InvalidParameter:

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from flint import fmpq_mat, fmpq_poly
+from flint import acb, acb_poly, fmpq_mat, fmpq_poly
 
 from oddsmith.budget import Budget
 from oddsmith.exact import ExactValues
@@ -31,10 +31,8 @@ class Eigenspace(NamedTuple):
     vectors: list[tuple[list[Any], list[Any]]] | None = None  # left and right
 
 
-def eigenspaces(
-    chain: Chain, budget: Budget, exact: ExactValues | None
-) -> tuple[list[Eigenspace] | None, bool]:
-    """The eigenspaces, or None if they are out of reach; and whether the matrix is known to be defective."""
+def eigenspaces(chain: Chain, budget: Budget, exact: ExactValues | None) -> tuple[list[Eigenspace], bool]:
+    """The eigenspaces that are within reach, and whether the matrix is known to be defective."""
     size = chain.size
     rows = [row or {state: ONE} for state, row in enumerate(exact_rows(chain, budget))]
     components = find_components(chain, budget, every_state=True)
@@ -46,21 +44,22 @@ def eigenspaces(
     row_bits = common_denominator([p for row in rows for p in row.values()], budget).bit_length()
     seconds = sum(_polynomial_seconds(len(block), row_bits) for block in blocks)
     if not (exact.fits(row_bits * max(map(len, blocks))) if exact else seconds < _SECONDS_UNASKED):
-        return None, False
+        return [], False
     budget.charge(seconds, size**2 * (64 + row_bits))
+    factors = _factors(blocks, budget)
     spaces = [
         Eigenspace(value, count, parts)
-        for factor, count in _factors(blocks, budget).items()
-        for value, parts in _roots(fmpq_poly(list(factor)))
+        for factor, count in factors.items()
+        for value, parts in _roots(fmpq_poly(list(factor)), budget)
     ]
     matrix = matrix_of(dict(enumerate(rows)), budget)
     # The eigenvalue 1 of a stochastic matrix is never defective.
-    if any(space.multiplicity > 1 and space.exact_value[0] != 1 for space in spaces):
+    if any(count > 1 and factor != (-1, 1) for factor, count in factors.items()):
         seconds = _polynomial_seconds(size, row_bits)
         if not exact and seconds > _SECONDS_UNASKED:
-            return None, False
+            return [], False
         budget.charge(seconds)
-        if matrix.minpoly().degree() > len(spaces):
+        if matrix.minpoly().degree() > sum(len(factor) - 1 for factor in factors):
             return spaces, True
 
     rational = [space.exact_value[0] is not None and not space.value.imag for space in spaces]
@@ -73,11 +72,11 @@ def eigenspaces(
 
 
 def _polynomial_seconds(size: int, row_bits: int) -> float:
-    """To find a characteristic polynomial, factor it, and isolate its roots."""
+    """To find a characteristic polynomial, and factor it."""
     return (
         5e-5
         + 1e-4 * (size - 1)
-        + size**3 * (3e-7 + 6e-11 * size * row_bits)
+        + size**3 * (1e-7 + 6e-11 * size * row_bits)
         + size * operation_seconds(size * row_bits)
     )
 
@@ -91,15 +90,21 @@ def _factors(blocks: list[dict[int, Any]], budget: Budget) -> Counter[tuple[Any,
     return factors
 
 
-def _roots(monic: Any) -> list[tuple[complex, tuple[Any, Any]]]:
-    """Those of an irreducible polynomial, each with its rational parts."""
+def _roots(monic: Any, budget: Budget) -> list[tuple[complex, tuple[Any, Any]]]:
+    """Those of an irreducible polynomial, each with its rational parts. Empty if they lie too close."""
     if monic.degree() == 1:
         root = -monic[0]
         return [(complex(int(root.numerator) / int(root.denominator)), (root, ZERO))]
+    budget.charge(8e-7 * monic.degree() ** 2 * max(monic.degree(), 32))
+    try:  # with a bound on the precision, which fmpq_poly.complex_roots lacks
+        balls = acb_poly(list(map(acb, monic.numer().coeffs()))).roots(tol=1e-60, maxprec=1_024)
+    except ValueError:
+        return []
     roots = []
-    for ball, _ in monic.complex_roots():
-        value = complex(ball.real.mid(), ball.imag.mid())
-        parts: tuple[Any, Any] = (None, ZERO if ball.imag.is_zero() else None)
+    for ball in balls:
+        re, im = (0.0 if part.contains(0) else float(part.mid()) for part in (ball.real, ball.imag))
+        value = complex(re, im)
+        parts: tuple[Any, Any] = (None, None if im else ZERO)
         if monic.degree() == 2 and value.imag:
             real = -monic[1] / 2
             height = rational_root(monic[0] - real**2)
