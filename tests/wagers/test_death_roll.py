@@ -14,7 +14,7 @@ from wager_oracles import assert_close, death_roll_by_equations, death_roll_by_r
 
 def lose_by_seat_from_gamma(start, players, lose_on):
     """The length's generating function is a ratio of gamma functions; take it at the roots of unity."""
-    with mpmath.workdps(90):
+    with mpmath.workdps(130):
         start, lose_on, roots = mpmath.mpf(start), mpmath.mpf(lose_on), mpmath.unitroots(players)
         log_gamma = mpmath.loggamma
         common = log_gamma(start) - log_gamma(lose_on)

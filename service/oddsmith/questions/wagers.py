@@ -1,10 +1,21 @@
 """The questions about ruin and death rolls."""
 
+from fractions import Fraction
+
 from oddsmith.questions import kinds
 from oddsmith.questions.declaration import EXACT, FORMAT, Parameter, Question
 from oddsmith.questions.dice import DIALECT
 from oddsmith.questions.games import GAME_PARAMETERS
+from oddsmith.values import read_integer, read_number
 
+
+def _read_purse(value: object, name: str) -> int | Fraction:
+    """Only the Brownian model takes fractions, so a whole purse is read as an integer: not `1.000`."""
+    amount = read_number(value, name)
+    return read_integer(value, name) if amount.denominator == 1 else amount
+
+
+_PURSE = kinds.Kind("number", _read_purse)
 _ROUND = (
     Parameter("p", kinds.PROBABILITY, "The chance of winning 1 in a round."),
     Parameter("q", kinds.PROBABILITY, "The chance of losing 1; 1 − p if left out. Any rest is a push."),
@@ -16,16 +27,16 @@ _ROUND = (
     Parameter("mean", kinds.NUMBER, "The mean gain of a round, under the Brownian model."),
     Parameter("sd", kinds.NUMBER, "The standard deviation of a round's gain, under the Brownian model."),
 )
-_GOAL = Parameter("goal", kinds.NUMBER, "The purse that wins. Without one, the opponent is infinitely rich.")
+_GOAL = Parameter("goal", _PURSE, "The purse that wins. Without one, the opponent is infinitely rich.")
 
 RUIN = Question(
     "/v1/ruin",
     "Gambler's ruin: the chance of reaching a goal before going broke, and how long it takes.",
     "oddsmith.games.wagers.ruin:ruin",
     (
-        Parameter("start", kinds.NUMBER, "The purse at the start, such as 100.", required=True),
+        Parameter("start", _PURSE, "The purse at the start, such as 100.", required=True),
         _GOAL,
-        Parameter("opponent", kinds.NUMBER, "The opponent's purse, for a goal of start + opponent."),
+        Parameter("opponent", _PURSE, "The opponent's purse, for a goal of start + opponent."),
         *_ROUND,
         *GAME_PARAMETERS,
     ),

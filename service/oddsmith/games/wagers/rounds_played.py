@@ -27,7 +27,6 @@ _TRIAL_ROUNDS = 32
 def by_step(walk: Walk, to_lose: int, to_win: int | None, steps: int, budget: Budget) -> ByStep:
     budget.charge(5e-5 + 5e-8 * steps, 120 * steps)
     lively = min(steps, _lifetime(walk, to_lose, to_win))
-
     ruin, win, playing = np.hstack(list(follow(walk, to_lose, to_win, steps, budget, lively)))
     return {"ends": {"win": running_total(win), "ruin": running_total(ruin)}, "playing": playing.clip(0, 1)}
 
