@@ -75,7 +75,7 @@ static double report_length(const solver *s, const number *visits) {
     /* The moments cancel in a game of nearly fixed length. Differences of means do in a very long one, but
      * that is never of nearly fixed length: its variance is at least mean^2 / states - mean. */
     number variance = excess(rising, times(mean, plus(mean, ONE)));
-    int cancelled = is_at_most(variance, times(rising, from_double(ROUNDING * 0x1p50)));
+    int cancelled = is_at_most(variance, times(rising, from_double(fmax(ROUNDING * 0x1p50, 1e-8))));
     if (cancelled && solution->mean < 1e12 && longest_visited < 1e150)
         variance = variance_by_steps(s, visits, means);
     solution->variance = to_double(variance);

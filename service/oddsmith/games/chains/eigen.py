@@ -97,8 +97,8 @@ def _by_lapack(matrix: Any, budget: Budget) -> list[_Pair]:
 def _by_symmetry(chain: Chain, matrix: Any, budget: Budget) -> list[_Pair]:
     """The eigenvalues, if each component is a path or a tree; otherwise empty.
 
-    Such a matrix has those of the symmetric one with entries sqrt(p_ij · p_ji). Rounding hardly moves them there,
-    whereas it scatters those of a long biased walk.
+    Such a matrix has those of the symmetric one with entries sqrt(p_ij · p_ji). Rounding hardly moves them
+    there, whereas it scatters those of a long biased walk.
     """
     components = find_components(chain, budget, every_state=True)
     within = (matrix > 0) & (components.component_of == components.component_of[:, None])
