@@ -101,6 +101,8 @@ class Lanes:
 
     def run_light(self, environ: Environ) -> Reply:
         """Answer here and now, or raise Outgrown within a few milliseconds."""
+        if not environ["PATH_INFO"].startswith("/v1/"):  # probes and metrics must never meet a full queue
+            return self._gateway.dispatch(environ)
         environ[BUDGET] = TrialBudget(self._light, self._full)
         self._in_loop = True
         signal.setitimer(signal.ITIMER_PROF, _LIGHT_HARD_SECONDS)
