@@ -35,7 +35,7 @@ static void pass_on(odds_path path, const dense_block *block, span rows, span pi
 
 /* Complete the rows' moves into the pivots with those that pass through earlier pivots. */
 static void pass_among(odds_path path, const dense_block *block, span rows, span pivots) {
-    if (pivots.past - pivots.first > 16) {
+    if (pivots.past - pivots.first > 8) {
         int64_t middle = (pivots.first + pivots.past) / 2;
         span early = {pivots.first, middle}, late = {middle, pivots.past};
         pass_among(path, block, rows, early);
