@@ -6,6 +6,8 @@ the marker in that file, are kept by hand. tests/spec fails if either part falls
 
 import json
 import textwrap
+from collections.abc import Callable
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,7 +87,7 @@ def _path(question: Question) -> Node:
     post = about | {"operationId": name, **_exchange(body, route.example, answer)}
     if question.post_only:
         return {"post": post}
-    get = about | {
+    get = deepcopy(about) | {
         "operationId": f"get_{name}",
         "parameters": [_query_parameter(parameter, route) for parameter in question.parameters],
         "responses": {"200": answer, "304": _ref("responses", "NotModified"), **_failures()},
@@ -143,32 +145,37 @@ def _json_example(question: Question) -> Any:
 
 def _query_parameter(parameter: Parameter, route: Route) -> Node:
     node = {"name": parameter.name, "in": "query", "description": parameter.help}
-    node["schema"] = _schema(parameter, route)
+    node["schema"] = _schema(parameter, route, _query_type)
     if parameter.required:
         node["required"] = True
     if parameter.kind.name == "list":
         node["explode"] = False
     if parameter.name in route.example:
-        node["example"] = json.loads(json.dumps(route.example[parameter.name]))
+        node["example"] = deepcopy(route.example[parameter.name])
     return node
 
 
 def _member(parameter: Parameter, route: Route) -> Node:
-    schema = _schema(parameter, route)
+    schema = _schema(parameter, route, lambda kind: _ref("schemas", kind.title()))
     if parameter.kind.name == "list":  # or text with commas, or a single item
         schema["type"] = ["array", "string"] if parameter.kind.choices else ["array", "string", "number"]
     return {"description": parameter.help, **schema}
 
 
-def _schema(parameter: Parameter, route: Route) -> Node:
+def _query_type(kind: str) -> Node:
+    """One type, not a choice of them: Swagger UI will not send a required parameter that has several."""
+    return {"type": kind if kind in ("integer", "number", "boolean") else "string"}
+
+
+def _schema(parameter: Parameter, route: Route, scalar: Callable[[str], Node]) -> Node:
     kind = parameter.kind
-    item = {"type": "string", "enum": list(kind.choices)} if kind.choices else _ref("schemas", "Number")
+    item = {"type": "string", "enum": list(kind.choices)} if kind.choices else scalar("number")
     if kind is kinds.STRUCTURE:
         schema = _ref("schemas", (route.structures or {})[parameter.name])
     elif kind.name == "list":
         schema = {"type": "array", "items": item}
     else:
-        schema = item if kind.choices else _ref("schemas", kind.name.title())
+        schema = item if kind.choices else scalar(kind.name)
     if parameter.default is not None:
         schema["default"] = list(parameter.default) if kind.name == "list" else parameter.default
     return schema

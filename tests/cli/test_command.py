@@ -95,6 +95,15 @@ def test_dice_prints_a_summary_and_bars(ask):
     assert re.search(r"^13 +13.2716% +43/324 +█{36}$", output, re.MULTILINE)
 
 
+def test_a_chance_below_the_range_of_a_double_is_not_shown_as_zero(ask):
+    assert re.search(r"^probability +7.05911e-779$", ask("chance", "1000d6<=1000")[1], re.MULTILINE)
+
+
+def test_only_a_missing_fraction_that_might_be_expected_is_warned_of(ask):
+    assert ask("dice", "3d6", "--exact")[2] == ""
+    assert "[not_exact]" in ask("dice", "d6!", "--exact")[2]
+
+
 def test_many_outcomes_are_grouped_without_losing_any(run):
     rows = re.findall(r"(\d+) +to +(\d+) +(\S+)%", run("dice", "1000d6")[1])
     assert len(rows) < 40

@@ -20,6 +20,8 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     if words[:1] == ["serve"]:
         return int(import_module("oddsmith.server").main(words[1:]))
+    if sys.stdout is None:
+        return _complain("Standard output is closed.", _FAILED)
     try:
         try:
             return _run(words)
@@ -58,7 +60,7 @@ def _run(words: list[str]) -> int:
 
 
 def _ask(request: Request) -> tuple[bytes, list[Notice]]:
-    if request.url:
+    if request.url is not None:
         from oddsmith.cli import remote
 
         return remote.ask(request, request.url)

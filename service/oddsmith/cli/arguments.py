@@ -52,12 +52,14 @@ class Request:
 
 def read_arguments(words: list[str]) -> Request:
     """Exits for `--help`, for `--version`, and for arguments that make no sense."""
-    if words and words[0].partition("=")[0] == "--url":  # it reads naturally before the command too
+    if not words or words[0] == "help":
+        words = [*words[1:], "--help"]
+    if words[0].partition("=")[0] == "--url":  # it reads naturally before the command too
         length = 1 if "=" in words[0] else 2
         words = words[length:] + words[:length]
     if "-".join(words[:2]) in COMMANDS:  # `ruin table`, as the route spells it
         words = ["-".join(words[:2]), *words[2:]]
-    name = words[0].replace("_", "-") if words else ""
+    name = words[0].replace("_", "-")
     question = COMMANDS.get(_ALIASES.get(name, name))
     if question is None:
         _explain_commands(words)
@@ -184,8 +186,6 @@ def _explain_commands(words: list[str]) -> NoReturn:
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"oddsmith {__version__}")
-    if not words or words == ["help"]:
-        words = ["--help"]
     parser.parse_known_args(words[:1])
     hint = suggestion(words[0], [*summaries, *_ALIASES]) or f" The commands are {', '.join(summaries)}."
     parser.error(f"there is no command {quoted(words[0])}.{hint}")

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from math import ceil, fsum
 from typing import Any
 
-from oddsmith.cli.figures import aligned_percent, as_list, exact, number
+from oddsmith.cli.figures import aligned_percent, as_list, cells, exact, number
 from oddsmith.cli.terminal import bar, columns, printable
 
 _SUMMARY = ("mean", "stddev", "variance", "median", "mode", "min", "max")
@@ -19,10 +19,12 @@ def sections(answer: dict[str, Any]) -> Iterator[str]:
     yield printable(answer["expr"])
     yield _summary(answer)
     names = [name for name in _TITLES if name in answer]
-    if not names or not len(answer["outcomes"]):
+    if not names:
         return
     asked_for_rows = names != ["pmf"] or "exact" in answer or {"from", "to"} & answer["question"].keys()
-    if asked_for_rows or len(answer["outcomes"]) <= _MOST_UNGROUPED:
+    if not len(answer["outcomes"]):
+        yield "No outcome lies in that range."
+    elif asked_for_rows or len(answer["outcomes"]) <= _MOST_UNGROUPED:
         yield _chart(answer, names)
     else:
         yield _grouped_chart(as_list(answer["outcomes"]), as_list(answer["pmf"]))
@@ -42,9 +44,8 @@ def _summary(answer: dict[str, Any]) -> str:
 
 
 def _chart(answer: dict[str, Any], names: list[str]) -> str:
-    outcomes = as_list(answer["outcomes"])
-    places = range(len(outcomes))
-    table = [["", *(exact(answer, "exact", "outcomes", row) or number(outcomes[row]) for row in places)]]
+    places = range(len(answer["outcomes"]))
+    table = [["", *cells(answer, "outcomes")]]
     for name in names:
         written = number if name == "log10_pmf" else aligned_percent
         table.append([_TITLES[name], *map(written, as_list(answer[name]))])

@@ -1,26 +1,30 @@
 """Numbers as a person reads them."""
 
 from fractions import Fraction
+from math import floor, isfinite
 from typing import Any
 
 from oddsmith.exact import exact_text
 
 
-def number(value: Any, digits: int = 10) -> str:
+def number(value: object) -> str:
     """Any value of an answer. One that does not exist is a dash."""
-    if value is None or value != value or value in (float("inf"), float("-inf")):
-        return "-"
-    if isinstance(value, Fraction):
-        return exact_text(value)
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else f"{value:.{digits}g}"
-    return str(value)
+        if not isfinite(value):
+            return "-"
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else f"{value:.10g}"
+    return "-" if value is None else str(value)
 
 
 def percent(probability: float) -> str:
     """To ten digits, and never rounded up to certainty."""
     text = f"{100 * probability:.10g}"
     return f"{100 * probability:.16g}%" if text == "100" else f"{text}%"
+
+
+def from_log10(log10: float) -> str:
+    """A number that is too small for a double."""
+    return f"{10 ** (log10 - floor(log10)):.6g}e{floor(log10)}"
 
 
 def aligned_percent(probability: float) -> str:
@@ -35,6 +39,14 @@ def exact(fractions: Any, *path: str | int) -> str:
     for key in path:
         fractions = fractions.get(key) if isinstance(fractions, dict) else fractions and fractions[key]
     return exact_text(fractions) if isinstance(fractions, Fraction) else ""
+
+
+def cells(answer: dict[str, Any], name: str) -> list[str]:
+    """A column of the answer, as fractions where it has them."""
+    rounded = list(map(number, as_list(answer[name])))
+    if "exact" not in answer:
+        return rounded
+    return [exact(answer, "exact", name, row) or text for row, text in enumerate(rounded)]
 
 
 def as_list(column: Any) -> list[Any]:

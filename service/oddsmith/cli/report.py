@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from oddsmith.cli import dice_report
-from oddsmith.cli.figures import aligned_percent, as_list, exact, number, percent
+from oddsmith.cli.figures import aligned_percent, as_list, cells, exact, from_log10, number, percent
 from oddsmith.cli.terminal import bar, columns, encoded, printable
 from oddsmith.errors import Notice
 from oddsmith.questions.declaration import Question
@@ -58,6 +58,8 @@ def _rows(answer: Answer, path: tuple[Any, ...], value: Any) -> Iterator[tuple[s
         return
     if value is None:
         shown = "infinite" if path[0] == "length" else "-"
+    elif path == ("probability",) and not value and answer["log10"] is not None:
+        shown = from_log10(answer["log10"])
     else:
         shown = percent(value) if path[0] in _PERCENTAGES else number(value)
     fraction = exact(answer, "exact", *path)
@@ -74,11 +76,7 @@ def _ends(answer: Answer) -> str:
 
 
 def _table(answer: Answer, names: list[str]) -> str:
-    table = [
-        [name, *(exact(answer, "exact", name, row) or number(value) for row, value in enumerate(values))]
-        for name in names
-        for values in [as_list(answer[name])]
-    ]
+    table = [[name, *cells(answer, name)] for name in names]
     return columns(list(zip(*table, strict=True)), ">" + "<" * (len(names) - 1))
 
 

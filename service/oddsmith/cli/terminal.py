@@ -42,7 +42,7 @@ def bar(share: float) -> str:
 
 def columns(rows: Sequence[Sequence[str]], alignment: str) -> str:
     """Rows as lines. `alignment` has `<` or `>` for each column; a column that is empty is left out."""
-    cells = [[printable(cell) for cell in column] for column in zip(*rows, strict=True)]
+    cells = (list(map(printable, column)) for column in zip(*rows, strict=True))
     padded = [_pad(column, side) for column, side in zip(cells, alignment, strict=True) if any(column)]
     return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 

@@ -2,14 +2,15 @@
 
 import { Refusal } from "./api.js";
 import { el, present } from "./dom.js";
-import { clearProblems, showProblem } from "./parts/notices.js";
+import { showProblems } from "./parts/notices.js";
 
 const TYPING_PAUSE_MS = 130;
 
 /**
  * A view's definition has:
  * - `name`, which is its section's `data-view` and its place in the address;
- * - `draw({fields, form, signal})`, which gives the results' elements, or throws a Refusal;
+ * - `draw({fields, form, problems, signal})`, which gives the results' elements, or throws a Refusal. It adds
+ *   to `problems` those that spare the rest of the results;
  * - optionally `presets`, as {label: fields};
  * - optionally `setUp(section)`, called once, and `prepare(form, params)`, called before a link is restored.
  */
@@ -103,18 +104,18 @@ export class View {
     // The tab keeps the link too, so that coming back finds the view as it was left.
     history.replaceState(null, "", (this.#tab.href = this.#link(entries)));
     const fields = Object.fromEntries(entries.map(([name, value]) => [name, value.trim() && value]));
-    clearProblems(form);
+    const problems = [];
+    let results;
     try {
-      const results = await this.#definition.draw({ fields, form, signal });
-      signal.throwIfAborted();
-      if (results) this.#results.replaceChildren(...present(results));
-      this.#results.classList.toggle("stale", !results);
+      results = await this.#definition.draw({ fields, form, problems, signal });
     } catch (failure) {
-      if (signal.aborted) return;
-      if (!(failure instanceof Refusal)) throw failure;
-      showProblem(form, failure.problem);
-      this.#results.classList.add("stale");
+      if (failure instanceof Refusal) problems.push(failure.problem);
+      else if (!signal.aborted) throw failure;
     }
+    if (signal.aborted) return;
+    showProblems(form, problems);
+    if (results) this.#results.replaceChildren(...present(results));
+    this.#results.classList.toggle("stale", !results);
     this.#results.setAttribute("aria-busy", false);
   }
 }

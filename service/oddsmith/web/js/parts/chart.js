@@ -98,7 +98,8 @@ function xRange({ values }, series) {
   const spacing = (high - low) / (values.length - 1);
   const margin =
     low === high ? Math.max(1, Math.abs(low) / 1e6) : series[0].style === "bars" ? 0.6 * spacing : 0;
-  return [low - margin, high + margin];
+  const least = Math.abs(low) / 1e12; // uPlot never finishes counting ticks that are finer than a double
+  return [low - Math.max(margin, least), high + Math.max(margin, least)];
 }
 
 function yRange({ log, fromZero = true }) {

@@ -24,13 +24,14 @@ export function movesOf({ transitions }) {
   );
 }
 
-/** `colours` maps each end to its colour. The game flows to the right; on a narrow screen, downwards. */
-export async function diagram(moves, start, colours) {
+/** `ends` maps each final state to its {label, colour}. Play flows right; on a narrow screen, down. */
+export async function diagram(moves, start, ends) {
   if (moves.length > MOST_MOVES)
     return el("p", { class: "hint" }, "Too many moves to draw. The table lists them.");
   const upright = matchMedia("(max-width: 36rem)").matches;
   const graph = await layOut(
-    moves.filter(({ from }) => !colours.has(from)),
+    moves.filter(({ from }) => !ends.has(from)),
+    ends,
     upright,
   );
   const nodes = graph.nodes().map((id) => graph.node(id));
@@ -46,13 +47,13 @@ export async function diagram(moves, start, colours) {
     arrowhead(),
     graph.edges().map((id) => link(graph.edge(id), graph.node(id.v), graph.node(id.w), upright)),
     nodes.map((node) => node.stay && loop(node, node.stay, upright)),
-    nodes.map((node) => state(node, node.name === start, colours.get(node.name))),
+    nodes.map((node) => state(node, node.name === start, ends.get(node.name)?.colour)),
   );
   Object.assign(picture.style, { maxWidth: `${1.15 * width}px`, minWidth: `${SMALLEST_SCALE * width}px` });
   return el("div", { class: "diagram", tabindex: 0 }, picture);
 }
 
-async function layOut(moves, upright) {
+async function layOut(moves, ends, upright) {
   const { default: dagre } = await import("../../vendor/dagre/dagre.esm.js");
   const flow = upright ? { rankdir: "TB", edgesep: 6 } : { rankdir: "LR", edgesep: 12 };
   const graph = new dagre.graphlib.Graph().setGraph({
@@ -65,7 +66,8 @@ async function layOut(moves, upright) {
   // States are known to dagre by number, since it keeps them in plain objects and their names are the user's.
   const names = [...new Set(moves.flatMap(({ from, to }) => [from, to]))];
   names.forEach((name, place) => {
-    const label = name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name;
+    const whole = ends.get(name)?.label ?? name;
+    const label = whole.length > LONGEST_NAME ? `${whole.slice(0, LONGEST_NAME)}…` : whole;
     const stay = moves.find(({ from, to }) => from === name && to === name);
     const width = boxWidth(label) + (stay && upright ? 2 * LOOP_WIDTH : 0);
     const height = NODE_HEIGHT + (stay && !upright ? 2 * LOOP_HEIGHT : 0);
@@ -76,6 +78,10 @@ async function layOut(moves, upright) {
     graph.setEdge(String(names.indexOf(move.from)), String(names.indexOf(move.to)), { move, ...size });
   }
   dagre.layout(graph);
+  if (!upright && graph.graph().width < graph.graph().height) {
+    graph.graph().ranksep *= 3; // few columns with many moves between them: use the width
+    dagre.layout(graph);
+  }
   return graph;
 }
 

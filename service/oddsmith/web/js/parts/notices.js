@@ -3,19 +3,24 @@
 import { el } from "../dom.js";
 
 const CONTEXT = 24;
-let problemsShown = 0;
 
-export function clearProblems(form) {
+/**
+ * Replace the form's errors. Beside the API's members, a problem may have `field`; and `text`, the expression
+ * that `position` counts in, where that is not all of the field.
+ */
+export function showProblems(form, problems) {
   for (const notice of form.querySelectorAll(".notice")) notice.remove();
   for (const field of form.querySelectorAll("[aria-invalid]")) {
     field.removeAttribute("aria-invalid");
     field.removeAttribute("aria-describedby");
   }
+  problems.forEach((problem, place) =>
+    show(form, problem, `${form.parentNode.dataset.view}-problem-${place}`),
+  );
 }
 
-/** `problem.text` is the expression that `position` counts in, where that is not all of the field. */
-export function showProblem(form, problem, field = fieldOf(form, problem)) {
-  const id = `problem-${++problemsShown}`;
+function show(form, problem, id) {
+  const field = problem.field ?? fieldOf(form, problem);
   const place = field && problem.position != null && marked(problem.text ?? field.value, problem.position);
   const notice = el("p", { id, class: "notice error", role: "alert" }, place, problem.detail);
   if (!field) return form.append(notice);

@@ -5,7 +5,7 @@ import { el } from "../dom.js";
 import { number, percent } from "../format.js";
 import { card, csvButton, figure } from "../parts/card.js";
 import { swatch } from "../parts/chart.js";
-import { showProblem, warnings } from "../parts/notices.js";
+import { warnings } from "../parts/notices.js";
 import { table } from "../parts/table.js";
 
 const MOST_EXPRESSIONS = 6;
@@ -20,7 +20,7 @@ const presets = {
   "Ability scores": { expr: ["4d6kh3", "3d6"] },
   Advantage: { expr: ["2d20kh1", "d20", "2d20kl1"], show: "at_least" },
   Fireball: { expr: "8d6" },
-  "Greatsword or greataxe": { expr: ["2d6ro<3 + 4", "d12ro<3 + 4"] },
+  "Greatsword or greataxe": { expr: ["2d6ro<=2 + 4", "d12ro<=2 + 4"] },
   "Attack with crits": { expr: "let r = d20; if(r == 20, 2d8+4, if(r+7 >= 15, d8+4, 0))" },
   "Exploding dice": { expr: ["d6!", "d8!"], log: "on" },
   "Success pool": { expr: "10d10cs>=8", show: "at_least" },
@@ -86,7 +86,7 @@ function setRows(form, expressions) {
   form.querySelector(".add").hidden = expressions.length >= MOST_EXPRESSIONS;
 }
 
-async function draw({ fields, form, signal }) {
+async function draw({ fields, form, problems, signal }) {
   const typed = expressionFields(form)
     .map((field, colour) => ({ field, colour }))
     .filter(({ field }) => field.value.trim());
@@ -97,11 +97,21 @@ async function draw({ fields, form, signal }) {
   );
   const rolls = [];
   found.forEach((roll, place) => {
-    if (roll instanceof Refusal) showProblem(form, roll.problem, typed[place].field);
-    else rolls.push({ ...roll, colour: typed[place].colour });
+    const { field, colour } = typed[place];
+    if (roll instanceof Refusal) problems.push({ ...roll.problem, field });
+    else if (fitsDoubles(roll.answer.outcomes)) rolls.push({ ...roll, colour });
+    else
+      problems.push({
+        field,
+        detail: "These outcomes have more digits than a chart can hold. The API lists them.",
+      });
   });
   if (!rolls.length) return null;
   return [warnings(...rolls.map((roll) => roll.answer)), overlay(rolls, fields), summary(rolls)];
+}
+
+function fitsDoubles(outcomes) {
+  return outcomes.every(Number.isFinite) && new Set(outcomes).size === outcomes.length;
 }
 
 /** The summary comes first, since it tells how much of the distribution is worth fetching. */

@@ -1,6 +1,6 @@
 // Games: re-roll games, and any game from its rules.
 
-import { Refusal, ask, orRefusal, request } from "../api.js";
+import { Refusal, ask, askAll, orRefusal, request } from "../api.js";
 import { number, percent } from "../format.js";
 import { card, figure, tiles, unlessRefused } from "../parts/card.js";
 import { diagram, movesOf } from "../parts/diagram.js";
@@ -60,7 +60,7 @@ async function draw({ fields, signal }) {
     ),
     answer.state_count <= MOST_STATES_DRAWN &&
       unlessRefused("State diagram", (title) =>
-        states(title, also({ include: "chain", exact: true }), signal),
+        states(title, also({ include: "chain,from_state", exact: true }), signal),
       ),
   ]);
   const size = {
@@ -109,13 +109,34 @@ async function states(title, asked, signal) {
       id: "moves",
       title,
       requests: [asked],
-      picture: await diagram(moves, answer.chain.start, new Map(shownEnds(answer))),
+      picture: await diagram(moves, answer.chain.start, await endStates(asked, answer, signal)),
       columns: [
         { label: "From", values: column("from"), format: String },
         { label: "To", values: column("to"), format: String },
         { label: "Chance", values: column("chance"), exact: column("exact"), format: percent },
       ],
     })
+  );
+}
+
+/** For each state in which the game is over, its label and its end's colour. */
+async function endStates(asked, answer, signal) {
+  const colours = new Map(shownEnds(answer));
+  const names = Object.keys(answer.chain.transitions).filter(
+    (name) => !Object.hasOwn(answer.from_state, name),
+  );
+  if (asked.route !== "/v1/game")
+    return new Map(names.map((name) => [name, { label: name, colour: colours.get(name) }]));
+  // Rules name a state by its variables. A game that starts there tells which end it is.
+  const variables = (name) => Object.fromEntries(name.split(/[, ]+/).map((pair) => pair.split("=")));
+  const from = (name) =>
+    request(asked.route, { ...asked.params, start: variables(name), include: null, exact: null });
+  const games = await askAll(names.map(from), signal);
+  return new Map(
+    names.map((name, place) => {
+      const [end] = Object.entries(games[place].ends).find(([, chance]) => chance === 1);
+      return [name, { label: `${end}: ${name}`, colour: colours.get(end) ?? "rest" }];
+    }),
   );
 }
 
