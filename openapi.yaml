@@ -436,14 +436,14 @@ paths:
   # scripts/write_openapi.py writes the rest, from the questions' declarations.
   /v1/dice:
     get:
-      tags: &id001 [Dice]
+      tags: [Dice]
       summary: The distribution of a dice expression.
       operationId: get_dice
       parameters:
       - name: expr
         in: query
         description: The dice to roll, such as 3d6 or 4d6kh3+2.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
         required: true
         example: 2d4
       - name: dialect
@@ -465,26 +465,26 @@ paths:
       - name: from
         in: query
         description: List no outcome below this.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: to
         in: query
         description: List no outcome above this.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: percentiles
         in: query
         description: The percentiles to find, such as 5,50,95.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: depth
         in: query
         description: Cut each explosion after this many extra dice, on purpose.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
       - name: format
         in: query
         description: The whole answer, or its columns as CSV.
@@ -492,7 +492,7 @@ paths:
           type: string
           enum: [json, csv]
       responses:
-        '200': &id002
+        '200': &id001
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -527,7 +527,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id001
+      tags: [Dice]
       summary: The distribution of a dice expression.
       operationId: dice
       requestBody:
@@ -566,7 +566,7 @@ paths:
                   enum: [json, csv]
             example: {expr: 2d4}
       responses:
-        '200': *id002
+        '200': *id001
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -574,14 +574,14 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/chance:
     get:
-      tags: &id003 [Dice]
+      tags: [Dice]
       summary: The probability that a condition on dice holds.
       operationId: get_chance
       parameters:
       - name: expr
         in: query
         description: The condition, such as 3d6>=11 or 9d4>6d6.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
         required: true
         example: 3d6>=11
       - name: dialect
@@ -593,14 +593,14 @@ paths:
       - name: depth
         in: query
         description: Cut each explosion after this many extra dice, on purpose.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
         example: true
       responses:
-        '200': &id004
+        '200': &id002
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -624,7 +624,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id003
+      tags: [Dice]
       summary: The probability that a condition on dice holds.
       operationId: chance
       requestBody:
@@ -646,7 +646,7 @@ paths:
                   default: false}
             example: {expr: 3d6>=11, exact: true}
       responses:
-        '200': *id004
+        '200': *id002
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -654,44 +654,44 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/ruin:
     get:
-      tags: &id005 [Wagers]
+      tags: [Wagers]
       summary: 'Gambler''s ruin: the chance of reaching a goal before going broke, and how long it takes.'
       operationId: get_ruin
       parameters:
       - name: start
         in: query
         description: The purse at the start, such as 100.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
         required: true
         example: 12
       - name: goal
         in: query
         description: The purse that wins. Without one, the opponent is infinitely rich.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: opponent
         in: query
         description: The opponent's purse, for a goal of start + opponent.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
         example: 12
       - name: p
         in: query
         description: The chance of winning 1 in a round.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
       - name: q
         in: query
         description: The chance of losing 1; 1 − p if left out. Any rest is a push.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
       - name: roll
         in: query
         description: Dice that decide each round, such as 3d6.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
         example: 3d6
       - name: win_on
         in: query
         description: The totals of the roll that win 1, such as 7,11.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
         example: [11]
       - name: lose_on
@@ -699,13 +699,13 @@ paths:
         description: The totals that lose 1. Any other is a push.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
         example: [14]
       - name: step
         in: query
         description: The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
       - name: dialect
         in: query
         description: Whose reading of the notation to take.
@@ -715,36 +715,36 @@ paths:
       - name: mean
         in: query
         description: The mean gain of a round, under the Brownian model.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: sd
         in: query
         description: The standard deviation of a round's gain, under the Brownian model.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: steps
         in: query
         description: Follow the game step by step, for this many steps.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: percentiles
         in: query
         description: Percentiles of the game's length, such as 5,50,95.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: simulate
         in: query
         description: Also play this many games.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: seed
         in: query
         description: The seed of the simulation; drawn and reported if left out.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
       responses:
-        '200': &id006
+        '200': &id003
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -752,7 +752,7 @@ paths:
             application/json:
               schema: {$ref: '#/components/schemas/RuinAnswer'}
               example:
-                ends: {win: 0.9991363163790152, ruin: 0.0008636836209848062}
+                ends: {win: 0.9991363163790151, ruin: 0.0008636836209848055}
                 never_ends: 0.0
                 length: {mean: 215.62688867573456, variance: 13207.82221787317, stddev: 114.92528972281588}
                 warnings: []
@@ -775,7 +775,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id005
+      tags: [Wagers]
       summary: 'Gambler''s ruin: the chance of reaching a goal before going broke, and how long it takes.'
       operationId: ruin
       requestBody:
@@ -824,7 +824,7 @@ paths:
               win_on: [11]
               lose_on: [14]
       responses:
-        '200': *id006
+        '200': *id003
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -832,47 +832,47 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/ruin/table:
     get:
-      tags: &id007 [Wagers]
+      tags: [Wagers]
       summary: Gambler's ruin from every start between 0 and the goal.
       operationId: get_ruin_table
       parameters:
       - name: goal
         in: query
         description: The purse that wins, such as 100.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
         required: true
         example: 4
       - name: p
         in: query
         description: The chance of winning 1 in a round.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
         example: 2/5
       - name: q
         in: query
         description: The chance of losing 1; 1 − p if left out. Any rest is a push.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
       - name: roll
         in: query
         description: Dice that decide each round, such as 3d6.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
       - name: win_on
         in: query
         description: The totals of the roll that win 1, such as 7,11.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: lose_on
         in: query
         description: The totals that lose 1. Any other is a push.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: step
         in: query
         description: The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
       - name: dialect
         in: query
         description: Whose reading of the notation to take.
@@ -882,15 +882,15 @@ paths:
       - name: mean
         in: query
         description: The mean gain of a round, under the Brownian model.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: sd
         in: query
         description: The standard deviation of a round's gain, under the Brownian model.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
       - name: format
         in: query
         description: The whole answer, or its columns as CSV.
@@ -898,7 +898,7 @@ paths:
           type: string
           enum: [json, csv]
       responses:
-        '200': &id008
+        '200': &id004
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -925,7 +925,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id007
+      tags: [Wagers]
       summary: Gambler's ruin from every start between 0 and the goal.
       operationId: ruin_table
       requestBody:
@@ -964,7 +964,7 @@ paths:
                   enum: [json, csv]
             example: {goal: 4, p: 2/5}
       responses:
-        '200': *id008
+        '200': *id004
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -972,51 +972,51 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/ruin/bankroll:
     get:
-      tags: &id009 [Wagers]
+      tags: [Wagers]
       summary: The least purse that keeps the chance of ruin within a risk.
       operationId: get_ruin_bankroll
       parameters:
       - name: risk
         in: query
         description: The largest chance of ruin to accept, such as 0.05.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
         required: true
         example: 5%
       - name: goal
         in: query
         description: The purse that wins. Without one, the opponent is infinitely rich.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: p
         in: query
         description: The chance of winning 1 in a round.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
         example: 55%
       - name: q
         in: query
         description: The chance of losing 1; 1 − p if left out. Any rest is a push.
-        schema: {$ref: '#/components/schemas/Probability'}
+        schema: {type: string}
       - name: roll
         in: query
         description: Dice that decide each round, such as 3d6.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
       - name: win_on
         in: query
         description: The totals of the roll that win 1, such as 7,11.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: lose_on
         in: query
         description: The totals that lose 1. Any other is a push.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: step
         in: query
         description: The net gain of a round, such as d{2,-1} or d{-1:37,35:1}.
-        schema: {$ref: '#/components/schemas/Expression'}
+        schema: {type: string}
       - name: dialect
         in: query
         description: Whose reading of the notation to take.
@@ -1026,17 +1026,17 @@ paths:
       - name: mean
         in: query
         description: The mean gain of a round, under the Brownian model.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: sd
         in: query
         description: The standard deviation of a round's gain, under the Brownian model.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
       responses:
-        '200': &id010
+        '200': &id005
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -1055,7 +1055,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id009
+      tags: [Wagers]
       summary: The least purse that keeps the chance of ruin within a risk.
       operationId: ruin_bankroll
       requestBody:
@@ -1091,7 +1091,7 @@ paths:
                   default: false}
             example: {risk: 5%, p: 55%}
       responses:
-        '200': *id010
+        '200': *id005
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -1099,54 +1099,54 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/death-roll:
     get:
-      tags: &id011 [Wagers]
+      tags: [Wagers]
       summary: 'A death roll: each player rolls from 1 up to the previous roll, until someone rolls 1.'
       operationId: get_death_roll
       parameters:
       - name: start
         in: query
         description: The top of the first roll, from 1 to 10^18.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
         required: true
         example: 100
       - name: players
         in: query
         description: How many take turns.
-        schema: {$ref: '#/components/schemas/Integer', default: 2}
+        schema: {type: integer, default: 2}
       - name: lose_on
         in: query
         description: A roll of this or less loses.
-        schema: {$ref: '#/components/schemas/Integer', default: 1}
+        schema: {type: integer, default: 1}
       - name: stake
         in: query
         description: What each of two players puts up.
-        schema: {$ref: '#/components/schemas/Number'}
+        schema: {type: number}
         example: 10
       - name: steps
         in: query
         description: Follow the game step by step, for this many steps.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: percentiles
         in: query
         description: Percentiles of the game's length, such as 5,50,95.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: simulate
         in: query
         description: Also play this many games.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: seed
         in: query
         description: The seed of the simulation; drawn and reported if left out.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
       responses:
-        '200': &id012
+        '200': &id006
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -1170,7 +1170,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id011
+      tags: [Wagers]
       summary: 'A death roll: each player rolls from 1 up to the previous roll, until someone rolls 1.'
       operationId: death_roll
       requestBody:
@@ -1197,7 +1197,7 @@ paths:
                   default: false}
             example: {start: 100, stake: 10}
       responses:
-        '200': *id012
+        '200': *id006
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -1205,32 +1205,32 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/death-roll/table:
     get:
-      tags: &id013 [Wagers]
+      tags: [Wagers]
       summary: Death rolls from a range of starts.
       operationId: get_death_roll_table
       parameters:
       - name: from
         in: query
         description: The first start to list.
-        schema: {$ref: '#/components/schemas/Integer', default: 2}
+        schema: {type: integer, default: 2}
       - name: to
         in: query
         description: The last start to list, such as 100.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
         required: true
         example: 4
       - name: players
         in: query
         description: How many take turns.
-        schema: {$ref: '#/components/schemas/Integer', default: 2}
+        schema: {type: integer, default: 2}
       - name: lose_on
         in: query
         description: A roll of this or less loses.
-        schema: {$ref: '#/components/schemas/Integer', default: 1}
+        schema: {type: integer, default: 1}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
       - name: format
         in: query
         description: The whole answer, or its columns as CSV.
@@ -1238,7 +1238,7 @@ paths:
           type: string
           enum: [json, csv]
       responses:
-        '200': &id014
+        '200': &id007
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -1266,7 +1266,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id013
+      tags: [Wagers]
       summary: Death rolls from a range of starts.
       operationId: death_roll_table
       requestBody:
@@ -1290,7 +1290,7 @@ paths:
                   enum: [json, csv]
             example: {to: 4}
       responses:
-        '200': *id014
+        '200': *id007
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -1298,20 +1298,20 @@ paths:
         default: {$ref: '#/components/responses/OtherProblem'}
   /v1/reroll-game:
     get:
-      tags: &id015 [Games]
+      tags: [Games]
       summary: A game of re-rolling some of the dice until it is won or lost.
       operationId: get_reroll_game
       parameters:
       - name: dice
         in: query
         description: The number of dice.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
         required: true
         example: 4
       - name: sides
         in: query
         description: The number of sides on each die.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
         required: true
         example: 4
       - name: rule
@@ -1333,29 +1333,29 @@ paths:
       - name: steps
         in: query
         description: Follow the game step by step, for this many steps.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: percentiles
         in: query
         description: Percentiles of the game's length, such as 5,50,95.
         schema:
           type: array
-          items: {$ref: '#/components/schemas/Number'}
+          items: {type: number}
         explode: false
       - name: simulate
         in: query
         description: Also play this many games.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: seed
         in: query
         description: The seed of the simulation; drawn and reported if left out.
-        schema: {$ref: '#/components/schemas/Integer'}
+        schema: {type: integer}
       - name: exact
         in: query
         description: Also give each rational value as a fraction.
-        schema: {$ref: '#/components/schemas/Boolean', default: false}
+        schema: {type: boolean, default: false}
         example: true
       responses:
-        '200': &id016
+        '200': &id008
           description: The answer.
           headers:
             ETag: {$ref: '#/components/headers/ETag'}
@@ -1381,7 +1381,7 @@ paths:
         '503': {$ref: '#/components/responses/Unavailable'}
         default: {$ref: '#/components/responses/OtherProblem'}
     post:
-      tags: *id015
+      tags: [Games]
       summary: A game of re-rolling some of the dice until it is won or lost.
       operationId: reroll_game
       requestBody:
@@ -1417,7 +1417,7 @@ paths:
                   default: false}
             example: {dice: 4, sides: 4, exact: true}
       responses:
-        '200': *id016
+        '200': *id008
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}

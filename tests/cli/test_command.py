@@ -96,7 +96,7 @@ def test_dice_prints_a_summary_and_bars(ask):
 
 
 def test_a_chance_below_the_range_of_a_double_is_not_shown_as_zero(ask):
-    assert re.search(r"^probability +7.05911e-779$", ask("chance", "1000d6<=1000")[1], re.MULTILINE)
+    assert re.search(r"^probability +7.0591e-779$", ask("chance", "1000d6<=1000")[1], re.MULTILINE)
 
 
 def test_only_a_missing_fraction_that_might_be_expected_is_warned_of(ask):

@@ -148,3 +148,9 @@ def test_problems_are_as_described(client):
     for refusal in refusals:
         validate(refusal.json, media["schema"])
     assert {name for refusal in refusals for name in refusal.json} == set(fields(media["schema"])[0])
+
+
+@pytest.mark.parametrize("route", QUESTIONS)
+def test_the_echoed_question_can_be_sent_again(client, route):
+    answer = client.post(route, json=example_request(route)).json
+    assert client.post(route, json=answer["question"]).json == answer
