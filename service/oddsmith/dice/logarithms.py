@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith.core import dice as kernels
 from oddsmith.core.native import Floats
-from oddsmith.dice.chances import Chances, certain, negated
+from oddsmith.dice.chances import Chances, certain, negated, pairwise
 from oddsmith.dice.columns import Flags
 from oddsmith.dice.evaluator import Evaluator
 from oddsmith.dice.expression import SMALLEST_PROMISED
@@ -18,7 +18,7 @@ from oddsmith.dice.plain import signed_terms
 from oddsmith.dice.rolling import fair_dice_of, one_die_of
 from oddsmith.dice.single_dice import Cut
 from oddsmith.dice.sums import added, repeated
-from oddsmith.dice.syntax import Node, Number, Pool
+from oddsmith.dice.syntax import Node, Number, Pool, Product
 from oddsmith.dice.systems import System
 from oddsmith.errors import Notice
 
@@ -114,6 +114,13 @@ class _FarTails:
 
 def _copies(sign: int, term: Node, evaluator: Evaluator) -> tuple[int, Chances]:
     """A term as a number of independent copies of one distribution."""
+    if isinstance(term, Product) and all(factor.operator == "*" for factor in term.factors):
+        random = [each for each in term.children() if each.is_random]
+        if len(random) == 1:  # scaling a sum scales each of its dice
+            count, one = _copies(sign, random[0], evaluator)
+            for constant in (each for each in term.children() if not each.is_random):
+                one = pairwise("*", one, evaluator.chances(constant), evaluator.system)
+            return count, one
     count = 1
     if isinstance(term, Pool) and isinstance(term.count, Number) and not term.has_keeps:
         count, term = int(term.count.value), one_die_of(term)

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Collection
 
 from oddsmith.dice.face_lists import read_faces, read_literal
-from oddsmith.dice.modifiers import MODIFIER_STARTS, ModifierReader, Place
+from oddsmith.dice.modifiers import MODIFIER_STARTS, ModifierReader
+from oddsmith.dice.compare_points import Place, PointReader
 from oddsmith.dice.source import NUMBER, Source, comparison_named
 from oddsmith.dice.syntax import (
     FUDGE,
@@ -266,7 +267,7 @@ class Parser:
 
     def _modified(self, pool: Pool, start: int, place: Place) -> Pool:
         if self.source.text[self.source.at] in MODIFIER_STARTS:
-            ModifierReader(self.source, pool, start, place, self._constant).read()
+            ModifierReader(PointReader(self.source, pool, start, place, self._constant)).read()
         return pool
 
     def _constant(self) -> Rational:

@@ -9,7 +9,7 @@ from oddsmith.core.native import Integers
 from oddsmith.dice.columns import LARGEST_SMALL, Column, Flags
 from oddsmith.dice.systems import System, Weights
 
-_MERGE_FROM = 500_000  # rows
+_MERGE_FROM = 200_000  # rows
 
 
 class Rows:

@@ -1,0 +1,147 @@
+"""Explosions without an end are never cut short silently."""
+
+import random
+from fractions import Fraction
+from math import comb
+
+import pytest
+
+from brute_force import Maker
+from counting import close
+from oddsmith import Budget, Limits, OddsmithError, chance, distribution
+
+
+def moment_of_d2(power):
+    """d2! is 2k + 1 with the chance 2^-(k+1)."""
+    return sum(Fraction((2 * k + 1) ** power, 2 ** (k + 1)) for k in range(400))
+
+
+@pytest.mark.parametrize(
+    ("expr", "mean", "variance"),
+    [
+        ("d4!", Fraction(10, 3), Fraction(70, 9)),
+        ("d6!p", 4, 8),
+        ("300d6!", 300 * Fraction(21, 5), 300 * Fraction(266, 25)),
+        ("d6!*d2", Fraction(63, 10), Fraction(707, 25) * Fraction(5, 2) - Fraction(63, 10) ** 2),
+        ("d2!^3", moment_of_d2(3), moment_of_d2(6) - moment_of_d2(3) ** 2),
+    ],
+)
+def test_moments_are_those_of_the_uncut_dice(expr, mean, variance):
+    found = distribution(expr)
+    close([found.mean, found.variance], [mean, variance])
+    assert found.max is None
+
+
+def test_the_list_goes_on_until_little_is_left():
+    found = distribution("d6!")
+    close(found.pmf, [6.0 ** -(outcome // 6 + 1) for outcome in found.outcomes.tolist()])
+    assert not (found.outcomes % 6 == 0).any()
+    assert 0 < found.omitted < 1e-15 <= found.omitted + found.pmf[-1]
+
+
+def test_outcomes_far_out_are_listed_when_asked_for():
+    found = distribution("d6!", from_=1201, to=1203)
+    assert found.outcomes.tolist() == [1201, 1202, 1203]
+    close(found.pmf, [6.0**-201] * 3)
+    close(found.at_least[0], 6.0**-200)
+
+
+def test_counted_explosions_against_the_negative_binomial():
+    found = distribution("20d10!cs=10")
+    close(
+        found.pmf,
+        [comb(hits + 19, hits) * Fraction(9**20, 10 ** (20 + hits)) for hits in found.outcomes.tolist()],
+    )
+
+
+@pytest.mark.parametrize("sixes", [1, 20, 100, 380])
+def test_a_chance_goes_as_deep_as_its_question(sixes):
+    answer = chance(f"d6!! > {6 * sixes}", exact=True)
+    close(answer["probability"], Fraction(1, 6**sixes))
+    assert answer["exact"]["probability"] == Fraction(1, 6**sixes)
+
+
+def test_an_outcome_that_an_explosion_skips_is_impossible():
+    answer = chance("d6!==6")
+    assert (answer["probability"], answer["log10"], answer["warnings"]) == (0, None, [])
+
+
+@pytest.mark.parametrize(
+    ("expr", "least", "most"),
+    [
+        ("2d6!kh1", 1, 6),
+        ("2d6!!kh1", 1, None),
+        ("2d6kh1!", 1, None),
+        ("10d10!>=8kh5", 5, 50),
+        ("5-d6!", None, 4),
+        ("d6!-d6!", None, None),
+        ("min(d6!, 10)", 1, 10),
+        ("min(d6!, 100000)", 1, 100000),
+        ("max(d6!, 1000)", 1000, None),
+        ("d6! % 6", 1, 5),
+        ("10d10!cs>=8f1", -10, None),
+        ("d6!cs=1", 0, 1),
+        ("let a = d6!; if(a > 10, 10, a)", 1, 10),
+        ("d{-1,1}!(-1)", None, 1),
+    ],
+)
+def test_only_a_side_without_an_end_is_null(expr, least, most):
+    found = distribution(expr)
+    assert (found.min, found.max) == (least, most)
+
+
+def test_the_order_of_keeping_and_exploding_matters():
+    close([distribution(expr).mean for expr in ("2d6!kh1", "2d6!!kh1", "2d6kh1!")], [161 / 36, 5.8, 259 / 45])
+
+
+@pytest.mark.parametrize(
+    ("expr", "mean"), [("2d6!kh1", Fraction(161, 36)), ("min(d6!, 10)", 4), ("d6!cs=1", Fraction(1, 5))]
+)
+def test_a_cut_that_cannot_matter_leaves_the_answer_exact(expr, mean):
+    assert distribution(expr, exact=True).exact["mean"] == mean
+
+
+def test_unbounded_values_are_not_exact():
+    found = distribution("d6!", exact=True)
+    assert (found.exact["min"], found.exact["max"], found.exact["mean"], found.exact["pmf"]) == (
+        1,
+        None,
+        None,
+        None,
+    )
+    assert [each["code"] for each in found.warnings] == ["not_exact"]
+
+
+def test_a_mean_that_cannot_be_bounded_is_null():
+    found = distribution("2^d6!")
+    assert (found.mean, found.variance, found.median) == (None, None, 8)
+    assert [each["code"] for each in found.warnings] == ["no_moments"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_endless_explosions_agree_with_a_very_deep_cut(seed):
+    """`depth` takes other paths, which brute force checks; and it tells whether the bounds are sound."""
+    source, compared = random.Random(seed), 0
+    while compared < 12:
+        text = Maker(source, 0).number(source.randint(0, 1), {}).text
+        if "!" not in text.replace("!=", "") or "^" in text or "1000000" in text or "37" in text:
+            continue
+        try:
+            endless, deep = (distribution(text, depth=depth, budget=quick()) for depth in (None, 260))
+        except OddsmithError:
+            continue
+        compared += 1
+        wanted = dict(zip(deep.outcomes.tolist(), deep.pmf.tolist(), strict=True))
+        listed = [
+            (outcome, p)
+            for outcome, p in zip(endless.outcomes.tolist(), endless.pmf, strict=True)
+            if p > 1e-16
+        ]
+        close([p for _, p in listed], [wanted[outcome] for outcome, _ in listed])
+        likely = [outcome for outcome, p in wanted.items() if p > 1e-16]
+        assert endless.min is None or endless.min <= min(likely), text
+        assert endless.max is None or endless.max >= max(likely), text
+
+
+def quick():
+    return Budget(Limits(outcomes=20_000, memory_bytes=8_000_000))

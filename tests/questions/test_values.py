@@ -1,0 +1,116 @@
+"""Values as people type them."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from oddsmith import InvalidParameter, values
+from oddsmith.questions import QUESTIONS
+from oddsmith.questions.form import read_form
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "0.4",
+        ".4",
+        "0,4",
+        "2/5",
+        "40%",
+        "40 %",
+        "4e-1",
+        " 2 / 5 ",
+        "0.8/2",
+        0.4,
+        Decimal("0.40"),
+        Fraction(2, 5),
+    ],
+)
+def test_probabilities_are_read_exactly(typed):
+    assert values.read_probability(typed, "p") == Fraction(2, 5)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "10000",
+        "10,000",
+        "10_000",
+        "10 000",
+        "1e4",
+        "1e+4",
+        "1e 4",
+        "10000.0",
+        "+10000",
+        10000,
+        1e4,
+        np.int64(10000),
+    ],
+)
+def test_integers(typed):
+    assert values.read_integer(typed, "n") == 10000
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"), [("2,5", Fraction(5, 2)), ("1,500", 1500), ("0,500", Fraction(1, 2)), ("−3", -3)]
+)
+def test_a_comma_in_a_number_groups_thousands_where_it_can(typed, value):
+    assert values.read_number(typed, "stake") == value
+
+
+@pytest.mark.parametrize(
+    ("read", "typed"),
+    [
+        *[
+            (values.read_probability, each)
+            for each in ("1.5", "-0.1", "nan", "inf", "1/0", "", "1e-999999999", True, [1])
+        ],
+        *[
+            (values.read_integer, each)
+            for each in ("2.5", 2.5, True, "1,5", "10.000", "200%", "0x10", "²", "9" * 5000)
+        ],
+        *[(values.read_boolean, each) for each in ("maybe", "", 2)],
+        (values.read_percentiles, "5,101"),
+        (values.read_expression, {"a": 1}),
+    ],
+    ids=lambda each: str(each)[:20],
+)
+def test_other_values_are_refused_by_name(read, typed):
+    with pytest.raises(InvalidParameter, match="field") as refusal:
+        read(typed, "field")
+    assert refusal.value.parameter == "field"
+
+
+def test_booleans():
+    assert [values.read_boolean(each, "b") for each in ("TRUE", "1", "Yes", "on", True, 1)] == [True] * 6
+    assert [values.read_boolean(each, "b") for each in ("False", "0", "NO", "off", False, 0)] == [False] * 6
+
+
+def test_percentile_labels():
+    labels = map(values.percentile_label, values.read_percentiles("5, 50%,99.90,100,0.001,100/3,5", "p"))
+    assert list(labels) == ["5", "50", "99.9", "100", "0.001", "100/3"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "meant", "warns"),
+    [
+        ("2d6+3", "2d6+3", False),
+        ("2d6+%2B+3", "2d6 + 3", False),
+        ("2d6%20+%203", "2d6 + 3", False),
+        ("2d6+++3", "2d6 + 3", False),
+        ("2d20kh+5", "2d20kh+5", False),
+        ("d20+d4", "d20+d4", False),
+        ("d6!+d%25+(1)", "d6!+d%+(1)", False),
+        ("1d20+-5", "1d20 -5", False),
+        ("3+d6", "3+d6", True),
+        ("2d6%203", "2d6 3", False),
+        ("d6+%25+2", "d6 % 2", False),
+        ("/r+2d6+[fire+damage]+1d6+%23+a+b", "/r 2d6 [fire damage]+1d6 # a b", False),
+        ("let+a+%3D+d20;+not+a+>+1+and+max+(a,+2)+1", "let a = d20; not a > 1 and max (a, 2)+1", False),
+    ],
+)
+def test_a_raw_plus_between_operands_is_a_plus(sent, meant, warns):
+    asked = QUESTIONS["/v1/dice"].read(read_form(f"expr={sent}"))
+    assert (asked.values["expr"], bool(asked.notices)) == (meant, warns)
