@@ -8,17 +8,13 @@ from math import ceil, floor
 from oddsmith.dice.source import NUMBER, Source, comparison_named
 from oddsmith.dice.syntax import (
     Clamp,
-    Count,
     Explode,
     Faces,
-    Filter,
-    Keep,
     Modifier,
     Number,
     Point,
     Pool,
     Rational,
-    Reroll,
 )
 from oddsmith.errors import AmbiguousExpression
 

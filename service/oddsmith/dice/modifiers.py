@@ -1,28 +1,22 @@
 """Reads the modifiers that follow dice."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import ceil, floor
 
-from oddsmith.dice.source import NUMBER, Source, comparison_named
+from oddsmith.dice.compare_points import MODIFIER_WORD, OPERATOR, SEVERAL_READINGS, PointReader
+from oddsmith.dice.source import NUMBER
 from oddsmith.dice.syntax import (
     Clamp,
     Count,
     Explode,
-    Faces,
     Filter,
     Keep,
     Modifier,
     Number,
     Point,
-    Pool,
     Rational,
     Reroll,
 )
 from oddsmith.errors import AmbiguousExpression
-
-from oddsmith.dice.compare_points import MODIFIER_WORD, OPERATOR, SEVERAL_READINGS, PointReader
 
 MODIFIER_STARTS = frozenset("!xerkdpmcf<>=≤≥")
 _AMOUNT = re.compile(r"[0-9]+")
@@ -142,7 +136,8 @@ class ModifierReader:
         point = point or Point("==", min(each.low for each in faces))
         if self.points.reach(point) == "none":
             source.warn(
-                "no_effect", f"No face of {self.points.typed(position)} meets the test, so it is never re-rolled."
+                "no_effect",
+                f"No face of {self.points.typed(position)} meets the test, so it is never re-rolled.",
             )
         self.modifiers.append(Reroll([point], reading == "once", position))
 

@@ -6,9 +6,9 @@ let;  or;  and;  not;  comparison;  + -;  * / // %;  minus sign;  ^;  number, na
 import re
 from collections.abc import Callable, Collection
 
+from oddsmith.dice.compare_points import Place, PointReader
 from oddsmith.dice.face_lists import read_faces, read_literal
 from oddsmith.dice.modifiers import MODIFIER_STARTS, ModifierReader
-from oddsmith.dice.compare_points import Place, PointReader
 from oddsmith.dice.source import NUMBER, Source, comparison_named
 from oddsmith.dice.syntax import (
     FUDGE,
