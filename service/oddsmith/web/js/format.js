@@ -40,7 +40,7 @@ export function cellText({ values, log10, format = number }, row) {
 /** An exact value, with the middle left out of each part that is too long to read. */
 export function fraction(text) {
   if (text.length <= LONGEST_FRACTION) return text;
-  const shorten = (part) => (part.length > 16 ? `${part.slice(0, 7)}…${part.slice(-7)}` : part);
+  const shorten = (part) => (part.length > 11 ? `${part.slice(0, 5)}…${part.slice(-5)}` : part);
   return text.split("/").map(shorten).join("/");
 }
 

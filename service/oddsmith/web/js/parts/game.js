@@ -6,6 +6,8 @@ import { figure } from "./card.js";
 
 const MOST_ENDS = 12;
 const MOST_AUTOMATIC_STEPS = 5000;
+// How far to follow a game that has no mean length.
+const ENDLESS = { round: 4000, step: 100 };
 
 /** The likeliest ends, as [name, colour], in the answer's own order. */
 export function shownEnds({ ends }) {
@@ -39,7 +41,8 @@ export function gameTiles(answer, unit, exact) {
 /** How the game unfolds: for `steps` steps or, if that is blank, until most games are over. */
 export async function unfolding({ title, asked, answer, steps, unit, signal }) {
   const { mean, stddev } = answer.length;
-  const enough = mean === null ? 500 : Math.min(Math.ceil(mean + 3.5 * stddev) + 1, MOST_AUTOMATIC_STEPS);
+  const enough =
+    mean === null ? ENDLESS[unit] : Math.min(Math.ceil(mean + 3.5 * stddev) + 1, MOST_AUTOMATIC_STEPS);
   const stepped = request(asked.route, { ...asked.params, steps: steps || enough });
   const { ends, playing } = (await ask(stepped, signal)).by_step;
   return figure({
@@ -49,13 +52,15 @@ export async function unfolding({ title, asked, answer, steps, unit, signal }) {
     x: { label: unit === "round" ? "Rounds played" : "Steps taken", values: playing.map((_, step) => step) },
     y: { label: "Chance by then" },
     series: [
-      ...shownEnds(answer).map(([label, colour]) => ({
-        label,
-        colour,
-        values: ends[label],
-        format: percent,
-        style: "area",
-      })),
+      ...shownEnds(answer)
+        .filter(([name]) => answer.ends[name] > 0)
+        .map(([label, colour]) => ({
+          label,
+          colour,
+          values: ends[label],
+          format: percent,
+          style: "area",
+        })),
       { label: "still playing", colour: "rest", values: playing, format: percent, style: "dashed" },
     ],
   });
