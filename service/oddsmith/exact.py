@@ -22,8 +22,11 @@ class _LowestTerms(NamedTuple):
 
 def as_fraction(value: Any) -> Fraction:
     """A FLINT or Python rational, as a Fraction."""
-    lowest: Any = _LowestTerms(int(value.numerator), int(value.denominator))
-    return Fraction(lowest)
+    numerator, denominator = int(value.numerator), int(value.denominator)
+    if denominator == 1:
+        return Fraction(numerator)
+    lowest: Any = _LowestTerms(numerator, denominator)
+    return Fraction(numerator, denominator) if denominator < 2**128 else Fraction(lowest)
 
 
 def exact_text(value: Fraction) -> str:

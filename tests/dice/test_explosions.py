@@ -90,6 +90,12 @@ def test_only_a_side_without_an_end_is_null(expr, least, most):
     assert (found.min, found.max) == (least, most)
 
 
+def test_many_exploding_dice_are_kept_without_listing_rolls():
+    # 50 or more extra sixes come before the hundredth die that stops.
+    all_sixes = 1 - sum(comb(sixes + 99, sixes) * Fraction(5**100, 6 ** (100 + sixes)) for sixes in range(50))
+    close(distribution("100d6!kh50").pmf[-1], all_sixes)
+
+
 def test_the_order_of_keeping_and_exploding_matters():
     close([distribution(expr).mean for expr in ("2d6!kh1", "2d6!!kh1", "2d6kh1!")], [161 / 36, 5.8, 259 / 45])
 

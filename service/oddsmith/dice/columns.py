@@ -95,16 +95,19 @@ class Column:
 
     def approximate(self) -> Floats:
         """The nearest doubles; infinite past their range."""
-        if self.bound <= 2**53:
+        if self.bound <= 2**53 or self.fits_doubles():
             return self.above / self.denominators()
         return np.array([as_float(value) for value in self.values()])
+
+    def fits_doubles(self) -> bool:
+        """Whether different values are sure to be different doubles."""
+        return self.is_small and _magnitude(self.above) * _magnitude(self.denominators()) < 2**50
 
     def sort_key(self) -> Integers:
         """Machine integers in the same order as the values."""
         if self.below is None and self.is_small:
             return self.above
-        # Doubles tell apart all fractions this small.
-        comparable = self.approximate() if self.bound < 2**17 else self._on_a_fine_grid()
+        comparable = self.approximate() if self.fits_doubles() else self._on_a_fine_grid()
         return np.unique(comparable, return_inverse=True)[1].astype(np.int64, copy=False)
 
     def _on_a_fine_grid(self) -> Whole:

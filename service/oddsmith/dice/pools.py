@@ -6,13 +6,13 @@ from typing import TypeAlias
 import numpy as np
 
 from oddsmith.dice.chances import Chances, certain, from_rows
-from oddsmith.dice.columns import Column
-from oddsmith.dice.hands import Hands, modified, window
+from oddsmith.dice.hands import Hands, modified
 from oddsmith.dice.rows import Rows
 from oddsmith.dice.single_dice import Die, SingleDice
-from oddsmith.dice.sums import added, fills_grid, grid_of, on_grid, reachable_by, repeated, tidy
+from oddsmith.dice.sums import added, repeated
 from oddsmith.dice.sweep import sweep
-from oddsmith.dice.syntax import FACES, TOTAL, Clamp, Count, Feature, Filter, Keep, Modifier, Pool, Rational
+from oddsmith.dice.syntax import FACES, TOTAL, Clamp, Count, Feature, Keep, Modifier, Pool, Rational
+from oddsmith.dice.windows import total_by_kernels
 from oddsmith.errors import InvalidExpression
 
 # Each kind of die in a pool as it is first picked up, and how many there are.
@@ -33,11 +33,8 @@ def total(handful: Handful, pool: Pool, single: SingleDice) -> Chances:
             result = part if result is None else added(result, part, system)
         return result or certain(0, system)
     hands = _hands(handful, before, single)
-    if hands.counts.shape == (1, 1) and all(isinstance(modifier, Clamp | Filter) for modifier in after):
-        skip, keep = (int(each[0]) for each in window(keeps, hands.counts[0]))
-        worths = _worths(hands.kinds[0], after, pool.counting, single)
-        if found := _by_kernel(hands.kinds[0].shows, worths, int(hands.counts[0, 0]), skip, keep, single):
-            return found
+    if found := total_by_kernels(hands, keeps, after, pool.counting, single):
+        return found
     return from_rows(_swept(hands, keeps, after, pool.counting, [TOTAL], single), system)
 
 
@@ -107,39 +104,3 @@ def _swept(
         return single.contribution(Die(certain(face, single.system), die.fresh), after, counting)
 
     return sweep(hands, keeps, wanted, worth, single.system)
-
-
-def _worths(die: Die, after: list[Modifier], counting: Count | None, single: SingleDice) -> Column:
-    """What each face adds to the total when it is kept, where only clamps and filters come after."""
-    faces, stays = die.shows.outcomes, True
-    for modifier in after:
-        if isinstance(modifier, Clamp):
-            faces = single.clamped(faces, modifier)
-        elif isinstance(modifier, Filter):
-            stays &= single.meets(faces, modifier.point) != modifier.drop
-    worths = single.scores(faces, die.fresh, counting) if counting else faces
-    return (
-        worths if stays is True else Column.reduced(worths.above * stays, worths.denominators(), worths.bound)
-    )
-
-
-def _by_kernel(
-    shows: Chances, worths: Column, dice: int, skip: int, keep: int, single: SingleDice
-) -> Chances | None:
-    """The total of a window of like dice; None if their worths are too scattered for the kernels."""
-    system = single.system
-    if keep == 0:
-        return certain(0, system)
-    grid = grid_of(worths, system)
-    if grid is None or not fills_grid(grid, keep):
-        return None
-    system.pay(grid.size // 4)
-    (places,) = np.bincount(grid.places).nonzero()
-    system.budget.limits.require("outcomes", keep * (len(places) - 1) + 1)
-    # The kernels' work grows with the dice that are passed over, so start from the nearer end.
-    below = dice - skip - keep
-    order = slice(None, None, -1 if skip <= below else 1)
-    weights = system.keep(shows.weights[order], grid.places[order], dice, min(skip, below), keep)
-    # Any faces can be the kept ones, since the dropped dice can tie with them.
-    possible = reachable_by(places, keep, len(weights), system)
-    return on_grid(tidy(grid.origin * keep), grid.step, possible, weights, system)

@@ -79,7 +79,8 @@ def sorted_runs(columns: Sequence[Column], size: int, system: System) -> tuple[I
     codes, span = np.zeros(size, np.int64), 1
     for column in columns:
         if column.below is not None or not column.is_small:
-            system.budget.charge(size * (5e-8 if column.bound < 2**17 else 2e-6))
+            seconds, memory = (5e-8, 64) if column.fits_doubles() else (2e-6, 240)
+            system.budget.charge(seconds * size, memory * size)
         key = column.sort_key()
         low = int(key.min())
         width = int(key.max()) - low + 1

@@ -141,6 +141,9 @@ class SingleDice:
         if hit is None:
             return last
         system = self.system
+        if last.first is not None:  # each further hit moves that run on, to at least this many new outcomes
+            stride = min(len(last), int(max(hit.at(-1), -hit.at(0), 0)))
+            system.budget.limits.require("outcomes", chain.most_hits * stride)
         # Doubling: `shorter` sums the runs of fewer than n hits, and `longest` is the run of exactly n.
         one_hit = hit.times(chain.hit_chance)
         shorter, longest = certain(0, system), one_hit

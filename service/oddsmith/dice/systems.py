@@ -105,9 +105,9 @@ class FloatSystem:
     def keep(self, weights: Weights, scores: Integers, dice: int, skip: int, keep: int) -> Weights:
         faces, top, end = len(weights), int(scores.max()), skip + keep
         by_window = faces * (
-            2e-7 + end * (5e-8 + 4e-9 * end) + 4e-11 * top * (keep - 1) * keep * (keep / 3 + 1)
+            2e-7 + end * (5e-8 + 4e-9 * end) + 2.5e-11 * top * (keep - 1) * keep * (keep / 3 + 1)
         )
-        by_horner = faces * keep * (4e-7 + 1.5e-9 * keep * top * (1 + top / 150))
+        by_horner = faces * keep * (4e-7 + 5e-10 * keep * top * (1 + top / 150))
         if skip == 0 and by_horner < by_window:
             self.budget.charge(by_horner, 48 * keep * top)
             return kernels.keep_first(weights, scores, dice, keep)
