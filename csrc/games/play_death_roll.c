@@ -1,7 +1,8 @@
 /* Death rolls, played roll by roll.
  *
  * Games from a small start are played side by side, in step, so that the compiler can put them in vectors. A
- * game that is over goes on rolling, which does no harm: its rolls can only fall. */
+ * game that is over goes on rolling, which does no harm: its rolls can only fall. Its table gets a new game
+ * when the turn comes back to the first roller. */
 #include <string.h>
 
 #include "games/random.h"
@@ -12,8 +13,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "seeded games take the
 enum {
     GENERATORS = 32,
     TABLES = 2 * GENERATORS, /* games in step: each takes half of a generator's 64 bits */
-    GAMES_IN_BLOCK = 64 * TABLES,
-    SMALL_START = 1 << 26, /* above this, 32-bit draws would have to be checked too often */
+    GAMES_IN_BLOCK = 128 * TABLES,
+    SMALL_START = 1 << 24, /* above this, 32-bit draws would have to be checked too often */
 };
 
 typedef struct {
@@ -37,35 +38,60 @@ static uint32_t mend_rolls(uint64_t *spare, const uint32_t *bits, const uint32_t
     return above;
 }
 
-/* Rolls a die with each number of `sides`. Returns how many rolls are above `lose_on`. */
+/* Rolls a die with each number of `sides`, none above `start`. Returns how many rolls are above `lose_on`. */
 IN_EACH_PATH uint32_t roll_at_each_table(uint64_t *restrict generators, uint64_t *restrict spare,
                                          const uint32_t *restrict sides, uint32_t *restrict rolls,
-                                         uint32_t lose_on) {
-    uint64_t words[GENERATORS];
-    uint32_t bits[TABLES], count = 0;
+                                         uint32_t start, uint32_t lose_on) {
+    _Alignas(64) union {
+        uint64_t words[GENERATORS];
+        uint32_t halves[TABLES];
+    } bits;
+    uint32_t above = 0, least = UINT32_MAX;
     for (size_t i = 0; i < GENERATORS; i++)
-        words[i] = next_bits_strided(generators + i, GENERATORS);
-    memcpy(bits, words, sizeof bits);
+        bits.words[i] = next_bits_strided(generators + i, GENERATORS);
     for (size_t i = 0; i < TABLES; i++) {
-        rolls[i] = (uint32_t)((uint64_t)bits[i] * sides[i] >> 32) + 1;
-        /* One sum serves twice: a doubtful roll takes it past the number of tables. */
-        count += bits[i] * sides[i] < sides[i] ? TABLES + 1 : rolls[i] > lose_on;
+        uint32_t rest = bits.halves[i] * sides[i];
+        rolls[i] = (uint32_t)((uint64_t)bits.halves[i] * sides[i] >> 32) + 1;
+        above += (int32_t)rolls[i] > (int32_t)lose_on; /* AVX2 compares only signed integers */
+        least = rest < least ? rest : least;
     }
-    return count > TABLES ? mend_rolls(spare, bits, sides, rolls, lose_on) : count;
+    return least < start ? mend_rolls(spare, bits.halves, sides, rolls, lose_on) : above;
+}
+
+/* Begins a game at each free table, as long as `games` last. Returns how many began. */
+IN_EACH_PATH uint32_t fill_tables(uint32_t *sides, uint32_t free, int64_t games, death_roll game) {
+    uint32_t start = (uint32_t)game.start, lose_on = (uint32_t)game.lose_on;
+    if (games >= free) {
+        for (size_t i = 0; i < TABLES; i++)
+            sides[i] = (int32_t)sides[i] > (int32_t)lose_on ? sides[i] : start;
+        return free;
+    }
+    for (size_t i = 0, begun = 0; begun < (size_t)games; i++)
+        if (sides[i] <= lose_on) {
+            sides[i] = start;
+            begun++;
+        }
+    return (uint32_t)games;
 }
 
 IN_EACH_PATH tally play_in_step(uint64_t *generator, death_roll game, int64_t games) {
     _Alignas(64) uint64_t generators[4 * GENERATORS];
-    _Alignas(64) uint32_t sides[TABLES], rolls[TABLES];
+    _Alignas(64) uint32_t tables[2][TABLES];
+    uint32_t *sides = tables[0], *rolls = tables[1], playing = 0;
     tally found = {0, 0};
     spread_seed(next_bits(generator), 4 * GENERATORS, generators);
-    for (; games > 0; games -= TABLES) {
-        uint32_t playing = games < TABLES ? (uint32_t)games : TABLES;
-        for (uint32_t i = 0; i < TABLES; i++)
-            sides[i] = i < playing ? (uint32_t)game.start : 1;
-        for (uint64_t seat = 0; playing; seat = seat + 1 == game.players ? 0 : seat + 1) {
-            uint32_t left = roll_at_each_table(generators, generator, sides, rolls, (uint32_t)game.lose_on);
-            memcpy(sides, rolls, sizeof sides);
+    for (size_t i = 0; i < TABLES; i++)
+        sides[i] = 1;
+    while (games || playing) {
+        uint32_t begun = fill_tables(sides, TABLES - playing, games, game);
+        games -= begun;
+        playing += begun;
+        for (uint64_t seat = 0; playing && seat < game.players; seat++) {
+            uint32_t left = roll_at_each_table(generators, generator, sides, rolls, (uint32_t)game.start,
+                                               (uint32_t)game.lose_on);
+            uint32_t *rolled = rolls;
+            rolls = sides;
+            sides = rolled;
             found.rolls += playing;
             found.first_roller_losses += seat == 0 ? playing - left : 0;
             playing = left;

@@ -71,7 +71,7 @@ def test_bounded_draws_reject_the_words_that_would_bias_them(bound):
 def test_a_seed_gives_the_same_games_on_every_machine():
     """These are the generator's, not the truth's: they change only if seeded answers do."""
     assert [play(player, 5000) for player in some_players()] == [
-        ([2535, 2465], 53735.0),
+        ([2525, 2475], 53761.0),
         ([3330, 1670], 204393.0),
         ([1489, 3511], 73803.0),
         ([2040, 2960], 16420.621737264286),
@@ -99,7 +99,7 @@ def test_cutting_the_work_into_slices_changes_nothing():
         assert play(player, 5000, steps=7) == play(player, 5000)
 
 
-@pytest.mark.parametrize("start", [2, 10_000, 2**26])
+@pytest.mark.parametrize("start", [2, 10_000, 2**24])
 def test_every_vector_path_plays_the_same_games(start):
     first, *others = (play(players.death_roll_player(start, 3, 1, path), 20_001) for path in PATHS.values())
     assert all(other == first for other in others)
@@ -108,7 +108,7 @@ def test_every_vector_path_plays_the_same_games(start):
 @pytest.mark.parametrize("seed", range(20))
 def test_death_rolls_agree_with_the_formulas(seed):
     draw = random.Random(seed)
-    start = draw.choice([1, 2, 6, 100, 2**26 - 1, 2**26 + 1, 10**18])
+    start = draw.choice([1, 2, 6, 100, 2**24 - 1, 2**24 + 1, 10**18])
     lose_on = draw.choice([1, 1, 3, 1 + start // 3])
     trials = draw.randint(50_000, 60_000)
     assert_plausible(

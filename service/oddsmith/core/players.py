@@ -74,7 +74,7 @@ def death_roll_player(start: int, players: int, lose_on: int, path: int = BEST_P
     game = start, players, lose_on, path
     return Player(
         lambda state, steps, counts: lib.odds_play_death_roll(state, steps, *game, counts),
-        2e-9 if start > 2**26 else 5e-10,
+        2e-9 if start > 2**24 else 5e-10,
     )
 
 
