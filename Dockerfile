@@ -1,5 +1,5 @@
 # Any Debian image with Python 3.11 or later, its headers and venv will do.
-ARG BASE=docker.io/library/python:3.13-slim
+ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev

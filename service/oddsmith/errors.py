@@ -68,5 +68,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
     # Matching is quadratic in the length of names and linear in their number, and both are the user's.
     candidates = {candidate[:40].lower(): candidate for candidate in islice(known, 200)}
-    nearest = get_close_matches(name[:40].lower(), candidates, n=1, cutoff=0.5)
+    typed = name[:40].lower()
+    completions = [each for each in candidates if len(typed) > 3 and each.startswith(typed)]
+    nearest = completions if len(completions) == 1 else get_close_matches(typed, candidates, n=1, cutoff=0.5)
     return f" Did you mean {quoted(candidates[nearest[0]])}?" if nearest else ""

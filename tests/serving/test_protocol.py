@@ -166,7 +166,7 @@ def test_a_slow_but_steady_client_is_served(start_rigged, dial):
         wire.send(request[first : first + 200_000])
         time.sleep(0.05)
     received = b""
-    while not received.endswith(b"}"):
+    while not received.endswith(b"}\n"):
         piece = wire.socket.recv(200_000)
         assert piece
         received += piece

@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 
 import numpy as np
 import pytest
+from flask import request
 
 from oddsmith import Budget
 from oddsmith.api.encoding import json_parts
@@ -177,3 +178,31 @@ def test_plain_gunicorn_serves_the_application(start_server):
     assert server.get("/v1/dice?expr=2d6+3").json()["mean"] == 10
     assert server.post("/v1/dice", data=iter([b"expr=", b"d4".ljust(15)])).json()["mean"] == 2.5
     assert server.post("/v1/dice", data=iter([b"expr=", b"d4".ljust(16)])).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("method", "target"),
+    [
+        *(("GET", f"/v1/dice?{query}") for query in ("expr=3d6", "expr=d4&format=csv", "expr=d", "x=1")),
+        ("HEAD", "/v1/chance?expr=d6=1"),
+        ("POST", "/v1/batch"),
+        ("GET", "/v1/batch"),
+    ],
+)
+def test_the_own_server_answers_as_flask_does(client, server, method, target):
+    by_flask, served = client.open(target, method=method), server.request(method, target)
+    assert (served.status_code, served.content) == (by_flask.status_code, by_flask.data)
+    assert served.content.endswith(b"\n") or method == "HEAD"
+    for name in ("Content-Type", "Content-Length", "Cache-Control", "ETag"):
+        assert served.headers.get(name) == by_flask.headers.get(name)
+
+
+def test_a_hook_on_the_application_sees_every_request(make_client):
+    client = make_client()
+    client.application.before_request(lambda: None if request.authorization else ("", 401))
+    statuses = [client.get("/v1/dice?expr=d6", auth=auth).status_code for auth in (("a", "b"), None)]
+    assert statuses == [200, 401]
+
+
+def test_docs_may_be_typed_with_a_slash(server):
+    assert server.get("/docs/").url == f"{server.url}/docs"

@@ -11,7 +11,6 @@ from oddsmith import InvalidParameter
 from oddsmith.api.settings import OPTIONS, Settings, read_settings
 from oddsmith.server import main
 from oddsmith.server.machine import allowed_cpus
-from oddsmith.server.master import address
 
 
 @pytest.mark.parametrize(
@@ -28,7 +27,7 @@ from oddsmith.server.master import address
     ],
 )
 def test_the_address_is_loopback_unless_told_otherwise(flags, environment, expected):
-    assert address(read_settings(flags, environment)) == expected
+    assert read_settings(flags, environment).address == expected
 
 
 def test_flags_come_before_variables():
@@ -58,10 +57,22 @@ def test_a_bad_setting_is_named(variable, text):
         read_settings({}, {variable: text})
 
 
-def test_a_bad_flag_stops_the_command(capsys):
+@pytest.mark.parametrize(
+    ("flags", "mention"),
+    [
+        ("--workers -1", "--workers must be at least 0"),
+        ("--host 127.0.0.1", "Did you mean '--bind'?"),
+        ("--bind 127.0.0.1:1 --port 2", "Give the port once"),
+    ],
+)
+def test_a_bad_flag_stops_the_command(capsys, flags, mention):
     with pytest.raises(SystemExit, match="2"):
-        main(["--workers", "-1"])
-    assert "--workers must be at least 0" in capsys.readouterr().err
+        main(flags.split())
+    assert mention in capsys.readouterr().err
+
+
+def test_an_empty_web_concurrency_is_as_good_as_none(start_server):
+    assert start_server("--workers=1", environment={"WEB_CONCURRENCY": ""}).get("/healthz").ok
 
 
 def test_a_misspelt_variable_is_reported(start_server):
@@ -74,7 +85,7 @@ def test_a_misspelt_variable_is_reported(start_server):
 def test_a_port_in_use_is_reported(server):
     command = [sys.executable, "-m", "oddsmith", "serve", "--port", str(server.port)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as second:
-        assert any("in use" in line for line in second.stderr)
+        assert any("in use" in line and "--port" in line for line in second.stderr)
         second.terminate()
 
 

@@ -87,7 +87,9 @@ def test_the_document_is_valid_and_names_this_release():
 
 
 def test_the_routes_and_methods_are_the_applications():
-    rules = [rule for rule in create_app().url_map.iter_rules() if not rule.arguments]
+    rules = [
+        rule for rule in create_app().url_map.iter_rules() if not rule.arguments and rule.rule != "/docs/"
+    ]
     served = {(rule.rule, method) for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}}
     assert {(route, method.upper()) for route, path in SPEC["paths"].items() for method in path} == served
 

@@ -7,12 +7,12 @@ from flask import Flask, Response, current_app, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 import oddsmith
-from oddsmith.api.answers import add_computing_routes
+from oddsmith.api.answers import Answerer
 from oddsmith.api.gateway import Gateway
 from oddsmith.api.metrics import CONTENT_TYPE, Metrics
 from oddsmith.api.pages import add_pages
 from oddsmith.api.problems import Problem, internal_error
-from oddsmith.api.reply import DRAINING, PROBLEM_CODE
+from oddsmith.api.reply import DRAINING, PROBLEM_CODE, Reply
 from oddsmith.api.settings import Settings
 from oddsmith.errors import OddsmithError, quoted, suggestion
 
@@ -20,9 +20,10 @@ from oddsmith.errors import OddsmithError, quoted, suggestion
 def build_app(settings: Settings) -> Flask:
     app = Flask("oddsmith", static_folder=None)
     app.url_map.merge_slashes = False  # its redirect would leave a proxy's path prefix out
-    metrics = Metrics()
+    answerer, metrics = Answerer(settings), Metrics()
 
-    add_computing_routes(app, settings)
+    for route, methods in answerer.methods.items():
+        app.add_url_rule(route, route, partial(_answer, answerer, route), methods=methods)
     add_pages(app)
     app.add_url_rule("/healthz", "health", partial(_json, {"status": "ok", "version": oddsmith.__version__}))
     app.add_url_rule("/readyz", "readiness", _readiness)
@@ -35,8 +36,12 @@ def build_app(settings: Settings) -> Flask:
     app.register_error_handler(MethodNotAllowed, _method_not_allowed)
     app.register_error_handler(HTTPException, _other_failure)
 
-    app.wsgi_app = Gateway(app, settings, metrics)  # type: ignore[method-assign]
+    app.wsgi_app = Gateway(app, answerer, settings, metrics)  # type: ignore[method-assign]
     return app
+
+
+def _answer(answerer: Answerer, route: str) -> Response:
+    return _response(answerer.reply(route, request.environ))
 
 
 def _readiness() -> Response:
@@ -46,7 +51,7 @@ def _readiness() -> Response:
 
 
 def _json(document: object) -> Response:
-    return _current(orjson.dumps(document), "application/json")
+    return _current(orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE), "application/json")
 
 
 def _current(body: bytes, content_type: str) -> Response:
@@ -55,7 +60,10 @@ def _current(body: bytes, content_type: str) -> Response:
 
 def _refuse(problem: Problem) -> Response:
     request.environ[PROBLEM_CODE] = problem.code
-    reply = problem.reply()
+    return _response(problem.reply())
+
+
+def _response(reply: Reply) -> Response:
     return Response(reply.body, reply.status, reply.headers)
 
 

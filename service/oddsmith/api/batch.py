@@ -14,7 +14,7 @@ Result: TypeAlias = tuple[int, list[bytes]]  # a status, and the parts of a body
 
 _ITEM_EXAMPLE = '{"route": "/v1/dice", "params": {"expr": "3d6"}}'
 _LEAST_ITEM_SECONDS = 1e-5
-_OPENING, _CLOSING = b'{"results":[', b'],"warnings":[]}'
+_OPENING, _CLOSING = b'{"results":[', b'],"warnings":[]}\n'
 
 _log = logging.getLogger(__name__)
 

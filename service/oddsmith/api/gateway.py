@@ -14,12 +14,15 @@ from wsgiref.types import StartResponse
 from flask import Flask
 
 from oddsmith.api.access_log import AccessLog
+from oddsmith.api.answers import Answerer
 from oddsmith.api.caching import Key, ResultCache
 from oddsmith.api.encoding import accepts_gzip
 from oddsmith.api.metrics import Metrics
+from oddsmith.api.problems import Problem, internal_error
 from oddsmith.api.reading import declared_length
 from oddsmith.api.reply import PROBLEM_CODE, Environ, Headers, Reply
 from oddsmith.api.settings import Settings
+from oddsmith.errors import OddsmithError
 from oddsmith.questions import QUESTIONS
 
 STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
@@ -50,30 +53,48 @@ class Visit:
 class Gateway:
     """WSGI middleware in three steps, so that a server can take the middle one to another process."""
 
-    def __init__(self, app: Flask, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, app: Flask, answerer: Answerer, settings: Settings, metrics: Metrics) -> None:
         self.settings = settings
         self.metrics = metrics
         self.access_log = AccessLog()
-        self._flask = app.wsgi_app
+        self._app, self._flask, self._answerer = app, app.wsgi_app, answerer
         self._cache = ResultCache(settings.capacity.cache_bytes)
         rules = [rule.rule for rule in app.url_map.iter_rules()]
         self._routes = {rule for rule in rules if "<" not in rule}
         self._folders = tuple(rule.partition("<")[0] for rule in rules if "<" in rule)
 
     def __call__(self, environ: Environ, start_response: StartResponse) -> Iterable[bytes]:
-        visit = self.admit(environ)
-        reply = visit.cached or self.dispatch(environ)
+        # The cache must not answer a request that somebody's hook, such as a login check, would refuse.
+        visit = Visit(environ) if self._app.before_request_funcs else self.admit(environ)
+        reply = visit.cached or self._through_flask(environ)
         start_response(STATUS_LINES[reply.status], self.finish(visit, reply))
         return reply.body
 
     def admit(self, environ: Environ) -> Visit:
         key = self._key(environ)
-        # Flask answers a conditional request, without computing anything.
+        # The route itself answers a conditional request, without computing anything.
         cached = self._cache.get(key) if key and "HTTP_IF_NONE_MATCH" not in environ else None
         return Visit(environ, key, cached)
 
     def dispatch(self, environ: Environ) -> Reply:
-        """Run the Flask application."""
+        """Answer for Oddsmith's own server, where the application has no hooks.
+
+        A computing route does not use Flask's request context, which costs more than a small question does.
+        """
+        route = environ["PATH_INFO"]
+        if environ["REQUEST_METHOD"] not in self._answerer.methods.get(route, ()):
+            return self._through_flask(environ)
+        try:
+            return self._answerer.reply(route, environ)
+        except Problem as problem:
+            return problem.reply()
+        except OddsmithError as error:
+            return Problem.of(error).reply()
+        except Exception:
+            self._app.logger.exception("Exception on %s", route)
+            return internal_error().reply()
+
+    def _through_flask(self, environ: Environ) -> Reply:
         started: list[Any] = []
         output = self._flask(environ, lambda *arguments: started.extend(arguments))  # type: ignore[arg-type]
         try:

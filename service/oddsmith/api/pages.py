@@ -5,7 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import flask_swagger_ui
-from flask import Flask, Response, send_from_directory
+from flask import Flask, Response, redirect, send_from_directory
 
 _HERE = Path(__file__).parent
 _WEB = _HERE.parent / "web"
@@ -28,6 +28,7 @@ def add_pages(app: Flask) -> None:
     app.add_url_rule("/static/<path:name>", "page_file", lambda name: _send(_WEB, name))
     app.add_url_rule("/openapi.yaml", "specification", lambda: _send(_HERE, "openapi.yaml"))
     app.add_url_rule("/docs", "docs", lambda: _send(_HERE, "docs.html", docs_policy))
+    app.add_url_rule("/docs/", "docs_folder", lambda: redirect("../docs"))
     app.add_url_rule("/docs/<name>", "docs_file", lambda name: _send(_SWAGGER_UI, name))
 
 

@@ -62,7 +62,7 @@ class Problem(Exception):
         return orjson.dumps({name: value for name, value in members.items() if value is not None})
 
     def reply(self) -> Reply:
-        body = self.document()
+        body = self.document() + b"\n"
         headers = [
             ("Content-Type", PROBLEM_JSON),
             ("Content-Length", str(len(body))),

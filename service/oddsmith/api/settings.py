@@ -51,6 +51,13 @@ class Settings:
     drain_seconds: float = _setting(0.0, "how long to go on serving, not ready, after SIGTERM", True)
     stop_seconds: float = _setting(55.0, "how long requests in flight then have to finish")
 
+    @property
+    def address(self) -> str:
+        """The address to listen on, with its port."""
+        if re.search(r"^unix:|^fd://|:[0-9]+$", self.bind):
+            return "0.0.0.0" + self.bind if self.bind.startswith(":") else self.bind
+        return f"{self.bind}:{self.port}"
+
     def limits_in_force(self) -> dict[str, float]:
         return asdict(self.limits) | asdict(self.capacity)
 

@@ -11,7 +11,9 @@ from oddsmith.questions.form import read_form
 
 _FORM_START = re.compile(r"&*[\w%+.\[\]-]+=")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_EXAMPLE = 'Send a JSON object such as {"expr": "3d6"}, or form fields such as expr=3d6.'
+_TEXT_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(NaN|-?Infinity)')
+_FILE_NAME = re.compile(r"\S+\.(?:json|txt)", re.IGNORECASE)
+_EXAMPLE = 'Send the parameters as a JSON object, {"name": "value"}, or as form fields, name=value.'
 # What people write that is not JSON, by the text at which the parser stops.
 _SLIPS = (
     (("'", "“", "”", "‘"), ' JSON takes plain double quotes (") only.'),
@@ -28,6 +30,10 @@ class MalformedBody(OddsmithError):
     code = "malformed_body"
 
 
+class _NotANumber(Exception):
+    """NaN or Infinity, which Python's parser would let through."""
+
+
 def read_body(body: bytes) -> dict[str, object]:
     """The parameters in a body. Numbers that are not integers become Decimals, so nothing is rounded."""
     text = _decode(body)
@@ -38,6 +44,14 @@ def read_body(body: bytes) -> dict[str, object]:
         return read_form(bare)
     if bare.startswith("'"):
         raise MalformedBody("The body starts with a single quote, which the shell left in. " + _EXAMPLE)
+    if bare.startswith(("//", "/*", "#", "```")):
+        raise MalformedBody(
+            "The body starts with a comment or a ``` fence, which JSON does not have. Delete it."
+        )
+    if _FILE_NAME.fullmatch(bare):
+        raise MalformedBody(
+            f"The body is a file's name, {quoted(bare)}. For curl to send the file, put @ before it."
+        )
     raise MalformedBody(f"The body, {quoted(bare, 40)}, is neither a JSON object nor form fields. {_EXAMPLE}")
 
 
@@ -72,12 +86,24 @@ def _parse_json(text: str) -> dict[str, object]:
         raise MalformedBody(
             "The body has half of a surrogate pair (\\uD800 to \\uDFFF) in a string."
         ) from None
+    except _NotANumber as failure:
+        found = next(each for each in _TEXT_OR_CONSTANT.finditer(text) if each[1])
+        line, column = (
+            text.count("\n", 0, found.start()) + 1,
+            found.start() - text.rfind("\n", 0, found.start()),
+        )
+        raise MalformedBody(
+            f"The body has {failure} at line {line}, column {column}, which is not a number in JSON."
+            " Give a finite number."
+        ) from None
     except OddsmithError:
         raise
     except (ValueError, ArithmeticError):
         raise MalformedBody("The body has a number with too many digits, or too large an exponent.") from None
     if not isinstance(document, dict):
-        raise MalformedBody(f"The body is a list. {_EXAMPLE} Several questions go to /v1/batch, as requests.")
+        raise MalformedBody(
+            f'The body is a list. {_EXAMPLE} For several questions, /v1/batch takes {{"requests": [...]}}.'
+        )
     return document
 
 
@@ -91,7 +117,7 @@ def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise MalformedBody(f"The body has {name}, which is not a number in JSON. Give a finite number.")
+    raise _NotANumber(name)
 
 
 # The standard parser is the one that shows repeated keys, and numbers as they were written.

@@ -59,6 +59,10 @@ class Question:
         for parameter in self._required:
             if parameter.name not in values:
                 raise InvalidParameter(f"{parameter.name} is missing. {parameter.help}", parameter.name)
+        if "percentiles" in values and values.get("format") == "csv":
+            raise InvalidParameter(
+                "CSV has no place for percentiles. Leave them out, or ask for JSON.", "percentiles"
+            )
         return Asked(self, values, notices)
 
     @cached_property

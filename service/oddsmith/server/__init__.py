@@ -1,10 +1,10 @@
 """`oddsmith serve`: the Flask application behind gunicorn, on a worker that light requests never wait for."""
 
 import argparse
+import os
 
 from oddsmith.api.settings import OPTIONS, read_settings
-from oddsmith.errors import InvalidParameter
-from oddsmith.server.master import serve
+from oddsmith.errors import InvalidParameter, quoted, suggestion
 
 
 def main(argv: list[str]) -> int:
@@ -25,8 +25,21 @@ def main(argv: list[str]) -> int:
         else:
             placeholder = "N" if isinstance(option.default, int | float) else "TEXT"
             group.add_argument(option.flag, metavar=placeholder, help=meaning)
+    flags, strays = parser.parse_known_args(argv)
+    if strays:
+        name = strays[0].partition("=")[0]
+        hint = suggestion("--bind" if name == "--host" else name, [option.flag for option in OPTIONS])
+        parser.exit(2, f"oddsmith serve: there is no flag {quoted(name)}.{hint} --help lists them.\n")
     try:
-        settings = read_settings(vars(parser.parse_args(argv)))
+        settings = read_settings(vars(flags))
     except InvalidParameter as error:
         parser.exit(2, f"oddsmith serve: {error.detail}\n")
+    if flags.bind and flags.port and not settings.address.endswith(f":{settings.port}"):
+        parser.exit(
+            2, f"oddsmith serve: --bind {flags.bind} leaves no place for --port. Give the port once.\n"
+        )
+    # gunicorn reads this as it is imported, and fails if it is empty. The settings have it already.
+    os.environ.pop("WEB_CONCURRENCY", None)
+    from oddsmith.server.master import serve
+
     return serve(settings)

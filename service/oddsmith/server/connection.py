@@ -243,9 +243,8 @@ class Connection(asyncio.Protocol):
         self._closing = True
         if self._transport.is_closing():
             return
-        self._transport.write(
-            head if request.environ["REQUEST_METHOD"] == "HEAD" else head + problem.document()
-        )
+        body = () if request.environ["REQUEST_METHOD"] == "HEAD" else reply.body
+        self._transport.write(b"".join([head, *body]))
         # Closing while the client still sends would reset the connection before it has read the answer.
         self._transport.write_eof()
         self._allow(self._patience)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -34,11 +33,14 @@ class LoopWorker(Worker):  # type: ignore[misc]
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
+        message = super().format(record).encode(errors="replace").decode()
+        if message.startswith("Connection in use"):
+            message += ". Stop the program that has this port, or choose another with --port."
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
             "pid": record.process,
-            "message": super().format(record).encode(errors="replace").decode(),
+            "message": message,
         }
         return orjson.dumps(entry, option=orjson.OPT_UTC_Z).decode()
 
@@ -59,7 +61,7 @@ class _Application(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         settings = self._settings
         options = {
-            "bind": address(settings),
+            "bind": settings.address,
             "workers": settings.workers or allowed_cpus(),
             "worker_class": f"{__name__}.{LoopWorker.__name__}",
             "timeout": _SILENT_WORKER_SECONDS,
@@ -80,13 +82,6 @@ class _Application(BaseApplication):  # type: ignore[misc]
 def _warn_of_misspellings(master: Any) -> None:
     for warning in misspelt_variables():
         master.log.warning(warning)
-
-
-def address(settings: Settings) -> str:
-    """The address to listen on, with its port."""
-    if re.search(r"^unix:|^fd://|:[0-9]+$", settings.bind):
-        return "0.0.0.0" + settings.bind if settings.bind.startswith(":") else settings.bind
-    return f"{settings.bind}:{settings.port}"
 
 
 def serve(settings: Settings) -> int:

@@ -4,13 +4,12 @@ import sys
 from http.client import HTTPConnection, HTTPException
 
 from oddsmith.api.settings import read_settings
-from oddsmith.server.master import address
 
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
 def main() -> int:
-    host, _, port = address(read_settings()).rpartition(":")
+    host, _, port = read_settings().address.rpartition(":")
     try:
         connection = HTTPConnection(f"{_LOOPBACK_FOR.get(host, host)}:{port}", timeout=3)
         connection.request("GET", "/healthz")
