@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-from oddsmith.cli.arguments import Request, read_arguments
+from oddsmith.cli.arguments import Request, read_arguments, with_commands
 from oddsmith.cli.terminal import printable, refusal_text
 from oddsmith.errors import Notice, OddsmithError
 
@@ -43,7 +43,9 @@ def _run(words: list[str]) -> int:
         request.read_json()
         output, warnings = _ask(request)
     except OddsmithError as refusal:
-        text = refusal_text(refusal.detail, request.parameters, refusal.parameter, refusal.position)
+        text = refusal_text(
+            with_commands(refusal.detail), request.parameters, refusal.parameter, refusal.position
+        )
         return _complain(text, _REFUSED)
     except MemoryError:
         return _complain("This machine ran out of memory. Ask for less.", _FAILED)

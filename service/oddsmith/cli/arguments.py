@@ -69,12 +69,19 @@ def read_arguments(words: list[str]) -> Request:
     given.pop("bare", None)
 
     subject = _subject(question)
+    if subject and subject.kind is kinds.EXPRESSION and bare:
+        bare = [" ".join(bare)]  # the shell split it at its spaces
+    if strays := bare[bool(subject or question.post_only) :]:
+        names = [_flag(parameter.name) for parameter in question.parameters]
+        hint = suggestion("-" + strays[0], names) if strays[0].startswith("-") else ""
+        hint = hint or f" The flags are {', '.join(names)}."
+        parser.error(f"{quoted(strays[0])} belongs to no flag.{hint}")
     if bare and subject:
-        given.setdefault(subject.name, []).append(" ".join(bare))
-    elif len(bare) > question.post_only:
-        parser.error(f"{quoted(bare[-1])} belongs to no flag")
+        given.setdefault(subject.name, []).append(bare[0])
     elif question.post_only and not bare and not given:
         parser.error("name a JSON file, or - for standard input")
+    if len(given.get("format", ())) > 1:
+        parser.error("give one of --json and --csv")
     for key, values in given.items():
         if len(values) > 1:
             parser.error(f"{key} is given twice. Give it once; a list is written with commas")
@@ -82,6 +89,13 @@ def read_arguments(words: list[str]) -> Request:
     file = bare[0] if bare and question.post_only else None
     format_, url = parameters.pop("format", "text"), parameters.pop("url", None)
     return Request(question, parameters, file, format_, url)
+
+
+def with_commands(detail: str) -> str:
+    """A refusal's text, naming commands where it names routes."""
+    for name in sorted(COMMANDS, key=len, reverse=True):
+        detail = detail.replace(COMMANDS[name].route, f"`oddsmith {name}`")
+    return detail
 
 
 def _subject(question: Question) -> Parameter | None:
@@ -171,6 +185,8 @@ def _contents(file: str) -> bytes:
         raise InvalidParameter(f"{quoted(file, 200)} cannot be read: {failure.strerror}.") from None
     if len(data) > limits.body_bytes:
         raise limits.refusal("body_bytes")
+    if not data.strip():
+        raise InvalidParameter(f"{'The input' if file == '-' else quoted(file, 200)} is empty.")
     return data
 
 

@@ -10,7 +10,7 @@ from oddsmith.errors import Notice
 
 def ask(request: Request) -> tuple[bytes, list[Notice]]:
     """What to print, and the warnings that are not part of it."""
-    asked = request.question.read(request.parameters)
+    asked = request.question.read(request.parameters | ({"format": "csv"} if request.format == "csv" else {}))
     budget = Budget(limits_in_force())
     with progress_bar() as budget.progress:
         answer = asked.answer(budget)

@@ -29,7 +29,7 @@ def encoded(text: str) -> bytes:
 
 def json_line(body: bytes) -> bytes:
     """The same JSON, with every control character escaped."""
-    return _RAW_CONTROL.sub(lambda control: b"\\u%04x" % control[0][-1], body) + b"\n"
+    return _RAW_CONTROL.sub(lambda control: b"\\u%04x" % control[0][-1], body.rstrip()) + b"\n"
 
 
 def bar(share: float) -> str:
