@@ -130,6 +130,11 @@ def test_moments_past_a_double_are_null():
         ("straight(10d10)", lambda: icepool.d10.pool(10).largest_straight()),
         ("distinct(15d12)", lambda: icepool.d12.pool(15).unique().size()),
         ("let p = 10d10; nth(p, d1 + 2)", lambda: icepool.d10.pool(10)[-3]),
+        ("nth(14d12, d2)", lambda: icepool.d2.map(lambda rank: icepool.d12.pool(14)[-rank])),
+        (
+            "let n = d30; count(40d30, 1, n)",
+            lambda: icepool.d(30).map(lambda n: 40 @ (icepool.d(30) <= n) + 0),
+        ),
         ("(2d6)d(d8)", lambda: icepool.map(lambda n, s: n @ icepool.d(s), 2 @ icepool.d6, icepool.d8)),
     ],
 )
@@ -191,3 +196,16 @@ def test_past_the_digit_limit_the_rest_is_still_exact():
     found = distribution("100d6", exact=True, budget=Budget(Limits(exact_digits=50)))
     assert (found.exact["mean"], found.exact["pmf"], found.exact["total_ways"]) == (350, None, None)
     assert "50 digits" in found.warnings[0]["message"]
+
+
+@pytest.mark.parametrize(("test", "ways"), [("d50000 > n", 1_249_975_000), ("n == d50000", 50_000)])
+def test_dice_are_compared_with_a_name_without_listing_pairs(test, ways):
+    close(chance(f"let n = d50000; {test}")["probability"], ways / 50_000**2)
+
+
+@pytest.mark.parametrize(
+    ("expr", "wanted"),
+    [("3d6=11", 27 / 216), ("d20>=15", 6 / 20), ("d20>d20", 190 / 400), ("2d6>=5", 30 / 36)],
+)
+def test_everyday_chances_are_right_to_the_last_digit(expr, wanted):
+    assert chance(expr)["probability"] == wanted

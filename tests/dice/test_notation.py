@@ -169,6 +169,8 @@ def test_dialects_refuse_what_their_tools_lack(dialect, typed):
         (chance, "1d10x10 > 5", ["1d10*10", "1d10!10"]),
         (chance, "d6!>=5", ["(d6!)>=5"]),
         (chance, "d6!>2d6", ["d6! > 2d6"]),
+        (distribution, "let n = 8; 5d10cs>=n", ["(5d10cs)>=n", "count(5d10, n, 10)"]),
+        (distribution, "let n = 5; d6!>=(n)", ["(d6!)>=(n)"]),
         (chance, "5d10cs>=8", ["5d10cs>=8 >= 1"]),
     ],
 )

@@ -19,11 +19,14 @@ from oddsmith.dice.expression import (
     parse,
     read_depth,
 )
+from oddsmith.dice.plain import plain_sum
 from oddsmith.dice.single_dice import Cut
 from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Point, Sum, is_condition
 from oddsmith.dice.systems import FloatSystem
 from oddsmith.errors import InvalidExpression, Notice
 from oddsmith.values import NumberLike, read_boolean, read_expression
+
+_COUNTABLE_BITS = 38  # an error of 1e-12 in a probability is still under half a way
 
 
 class ChanceAnswer(TypedDict):
@@ -56,8 +59,12 @@ def chance(
                 position=len(text.rstrip()),
             )
         evaluated = evaluate(tree, FloatSystem(budget), read_depth(depth), _digits_needed)
-        complement, probability = _false_and_true(evaluated.chances)
-        logarithm = _logarithm(tree, evaluated, notices, budget)
+        complement, probability = _as_shares_of_ways(tree, *_false_and_true(evaluated.chances))
+        logarithm: float | None
+        if probability >= SMALLEST_PROMISED:
+            logarithm = log1p(-complement) / log(10) + 0.0 if complement < 0.5 else log10(probability)
+        else:
+            logarithm = _tiny_logarithm(tree, evaluated, notices, budget)
         answer: ChanceAnswer = {
             "expr": canonical(tree, in_condition=True),
             "probability": probability,
@@ -80,14 +87,21 @@ def _false_and_true(truth: Chances) -> tuple[float, float]:
     return false / (false + true), true / (false + true)
 
 
+def _as_shares_of_ways(tree: Node, false: float, true: float) -> tuple[float, float]:
+    """With few enough ways to fall, their counts can be read off, and 27/216 is 0.125 to the last digit."""
+    is_comparison = isinstance(tree, Apply) and tree.function in COMPARISONS
+    plain = plain_sum(Sum(0, [(1, side) for side in tree.children()])) if is_comparison else None
+    if plain is None or plain.bits() > _COUNTABLE_BITS:
+        return false, true
+    ways = plain.total_ways()
+    return round(false * ways) / ways, round(true * ways) / ways
+
+
 def _digits_needed(truth: Chances, _: Reach) -> int:
     return digits_for(min(_false_and_true(truth)))
 
 
-def _logarithm(tree: Node, evaluated: Evaluated, notices: list[Notice], budget: Budget) -> float | None:
-    complement, probability = _false_and_true(evaluated.chances)
-    if probability >= SMALLEST_PROMISED:
-        return log1p(-complement) / log(10) + 0.0 if complement < 0.5 else log10(probability)
+def _tiny_logarithm(tree: Node, evaluated: Evaluated, notices: list[Notice], budget: Budget) -> float | None:
     if evaluated.chances.at(-1) == 0 and evaluated.reach is None:
         return None  # it is impossible
     found = None

@@ -23,6 +23,8 @@ OPERATOR = re.compile(r"<=|>=|==|[<>=≤≥]")
 _SIGNED_NUMBER = re.compile(rf"(-?)({NUMBER.pattern})")
 _DICE_SIDES = re.compile(r"d[0-9f%{(]")
 _NOT_CONSTANT = re.compile(r"(?<![a-z_])(?!(?:floor|ceil|round|trunc|abs|min|max)\b)[a-z_{]")
+_OPERATOR_AND_NAME = re.compile(rf"(?:{OPERATOR.pattern})(?:(\()|[a-z_]\w*+(?!\())")
+_ANY_DICE = re.compile(r"(?<![a-z_])d[0-9f%{(]|\{|\bpool\(")
 SEVERAL_READINGS = " Name a dialect to choose its reading."
 
 
@@ -110,6 +112,8 @@ class PointReader:
         if not OPERATOR.match(source.text, position):
             return self.point(negative=False)
         end = self._constant_comparison_end(position, dice_may_follow=True)
+        if end is None:
+            self._refuse_name_as_test(position, verb)
         if end is None or (source.text.startswith("==", position) and self._is_last_in_condition(end)):
             return None
         if self._is_last_in_condition(end):
@@ -125,6 +129,22 @@ class PointReader:
                 position=position,
             )
         return self.point(negative=False)
+
+    def _refuse_name_as_test(self, position: int, verb: str) -> None:
+        """`5d10cs>=n` looks like a test on each die, and would otherwise compare the count with n."""
+        source = self.source
+        operand = _OPERATOR_AND_NAME.match(source.text, position)
+        if not operand or (verb == "explode" and not operand[1]):  # `d6!>armour` is an opposed roll
+            return
+        end = source.after_bracket(operand.start(1)) if operand[1] else operand.end()
+        if _ANY_DICE.search(source.text[position : end + 2]):
+            return
+        dice, test = self.typed(position), source.typed[position:end]
+        raise AmbiguousExpression(
+            f"In {dice}{test}, the {test} cannot say which dice {verb}: a test on dice takes a constant."
+            f" Write ({dice}){test} to compare the total. To count against a name, write count(5d10, n, 10).",
+            position=position,
+        )
 
     def _is_last_in_condition(self, end: int) -> bool:
         place = self.place

@@ -6,6 +6,7 @@ the same in every world go to `chances`, which has the fast methods for a single
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -36,10 +37,12 @@ from oddsmith.dice.syntax import (
     Sum,
 )
 from oddsmith.dice.systems import System
+from oddsmith.dice.thresholds import against_thresholds
 from oddsmith.dice.worlds import ONE_WORLD, Crowded, Spread, Worlds
 from oddsmith.errors import InvalidExpression, quoted
 
 _LARGEST_REMEMBERED = 10_000  # outcomes
+_MOST_CONSTANTS = 1_000  # values of a pool function's arguments that are taken one by one
 
 
 class Evaluator:
@@ -76,9 +79,7 @@ class Evaluator:
         if not node.is_random:
             return self._spread_by_kind(node, worlds)
         if not node.reads:
-            found = self._remembered.get(node) or self.chances(node)
-            if len(found) <= _LARGEST_REMEMBERED:
-                self._remembered[node] = found
+            found = self._in_every_world(node)
         elif worlds.size == 1:
             found = self.chances(node, worlds)
         else:
@@ -95,6 +96,12 @@ class Evaluator:
         if not isinstance(node, Pool):
             raise queries.not_a_pool(node)
         return self.roller.features(node, worlds, features)
+
+    def _in_every_world(self, node: Node) -> Chances:
+        found = self._remembered.get(node) or self.chances(node)
+        if len(found) <= _LARGEST_REMEMBERED:
+            self._remembered[node] = found
+        return found
 
     def _applied(self, node: Apply, world: Worlds) -> Chances:
         function, system = node.function, self.system
@@ -122,6 +129,12 @@ class Evaluator:
                 return self._folded(self.spread(first, worlds), factors, worlds)
             case Apply(function=function, arguments=[only]):
                 return self._unary(function, self.spread(only, worlds))
+            case Apply(function=function, arguments=[first, second]) if _is_threshold_test(node):
+                dice, level = (first, second) if first.is_random else (second, first)
+                levels = self.spread(level, worlds).values
+                return against_thresholds(
+                    function, self._in_every_world(dice), levels, dice is first, self.system
+                )
             case Apply(function=function, arguments=[first, *others]):
                 steps = [(function, node.position, other) for other in others]
                 return self._folded(self.spread(first, worlds), steps, worlds)
@@ -216,6 +229,12 @@ class Evaluator:
 
     def _query(self, node: Query, worlds: Worlds) -> Spread:
         queries.check(node)
+        if (
+            node.feature == FACES
+            and not isinstance(node.pool, Name)
+            and (found := self._by_arguments(node, worlds))
+        ):
+            return found
         rolled = self.roll(node.pool, worlds, [node.feature])
         if node.feature != FACES:
             return rolled.with_values(rolled.columns[node.feature])
@@ -223,3 +242,27 @@ class Evaluator:
             given = self.spread(argument, worlds)
             rolled = rolled.paired(given.with_values(given.values, index), worlds.size, self.system)
         return rolled.with_values(queries.from_faces(node, rolled.columns, self.system)).merged(self.system)
+
+    def _by_arguments(self, node: Query, worlds: Worlds) -> Spread | None:
+        """Fresh dice are independent of the arguments, so each value of those can be taken as a constant."""
+        given = Spread(None, {}, None)
+        for index, argument in enumerate(node.arguments):
+            each = self.spread(argument, worlds)
+            given = given.paired(each.with_values(each.values, index), worlds.size, self.system)
+        columns = [given.columns[index] for index in range(len(node.arguments))]
+        examples, choice = distinct(columns, given.size, self.system)
+        if len(examples) > _MOST_CONSTANTS:
+            return None
+        arms = [
+            replace(
+                node, arguments=[Number(node.arguments[0].position, column.at(row)) for column in columns]
+            )
+            for row in examples.tolist()
+        ]
+        return self._branched(given, choice, arms, worlds)
+
+
+def _is_threshold_test(node: Apply) -> bool:
+    """Whether dice that use no names are compared with something that uses no dice."""
+    rolled = [side for side in node.arguments if side.is_random]
+    return node.function in COMPARISONS and len(rolled) == 1 and not rolled[0].reads

@@ -1,7 +1,7 @@
-"""The total of the kept dice by the keep kernels, for pools whose kinds of dice do not overlap in their faces.
+"""The total of the kept dice by the keep kernels, for pools whose kinds of dice share no faces.
 
-Like dice are one such kind. Exploded dice are usually two, since every hit outranks every miss. Each kind then
-has a window of its own, and the kinds' totals are independent.
+Like dice are one such kind. Exploded dice are usually two, since every hit outranks every miss. Each kind
+then has a window of its own, and the kinds' totals are independent.
 """
 
 from collections.abc import Iterator, Sequence
