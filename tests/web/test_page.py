@@ -2,6 +2,7 @@
 
 import csv
 import json
+import operator
 import re
 import shutil
 import subprocess
@@ -42,7 +43,8 @@ def test_every_preset_is_answered_and_charted(visit, view):
     labels = page.locator(".presets:visible a").all_inner_texts()
     assert len(labels) >= 4
     for label in labels:
-        expect(follow(page, label).locator("canvas").first).to_be_visible()
+        shown = ".tiles" if label == "To hit" else "canvas"
+        expect(follow(page, label).locator(shown).first).to_be_visible()
         assert page.locator(".notice:visible").all_inner_texts() == [], label
 
 
@@ -60,6 +62,51 @@ def test_dice_are_overlaid_as_they_are_typed(visit):
     expect(page.locator("[data-figure=dice] tbody tr").nth(17)).to_have_text("180.463%1/21615%3/20")
     page.get_by_label("Remove roll 1").click()
     expect(results(page)).not_to_contain_text("3d6")
+
+
+@pytest.mark.parametrize(
+    ("show", "holds"), [("pmf", operator.eq), ("at_least", operator.ge), ("at_most", operator.le)]
+)
+def test_an_overlaid_roll_has_its_chance_at_outcomes_that_it_cannot_make(visit, show, holds):
+    rolls = {"d3*3": [3, 6, 9], "d{1,4,4,12}": [1, 4, 4, 12]}
+    link = urlencode({"expr": list(rolls), "show": show, "exact": "on"}, doseq=True)
+    assert [list(map(Fraction, row)) for row in downloaded(visit(f"#dice?{link}"), "dice")[1:]] == [
+        [at, *(Fraction(sum(holds(face, at) for face in faces), len(faces)) for faces in rolls.values())]
+        for at in range(1, 13)
+    ]
+
+
+def test_a_tail_that_was_left_out_is_blank_rather_than_zero(visit):
+    rows = downloaded(visit("#dice?expr=d2!&expr=d100"), "dice")
+    assert (rows[2], rows[100]) == (["2", "0", "0.01"], ["100", "", "0.01"])
+
+
+def test_a_condition_is_answered_with_its_chance(visit):
+    page = visit("#dice?expr=d6&expr=d6&exact=on")
+    for condition, shown in [
+        ("3d6>=11", ["50%", "1/2"]),
+        ("9d4 > 6d6", ["57.3144%", "48679795/84934656"]),
+        ("d20>=20", ["5%", "1/201 in 20"]),
+        ("d6 > 6", ["0%", "0"]),
+    ]:
+        page.get_by_label("Roll 2", exact=True).fill(condition)
+        expect(results(page).locator(".tiles dd")).to_have_text(shown)
+        expect(page.locator(".legend li")).to_have_count(1)
+        expect(page.locator(".notice")).to_have_count(0)
+    for roll in ("d2-1", "5d10cs>=8"):
+        page.get_by_label("Roll 2", exact=True).fill(roll)
+        expect(results(page).locator(".legend li")).to_have_count(2)
+    page.get_by_label("Roll 2", exact=True).fill("3d6x10")
+    expect(page.get_by_role("alert")).to_contain_text("3d6*10")
+
+
+def test_every_roll_in_the_guide_is_answered(visit):
+    page = visit("#dice?expr=d6")
+    page.get_by_text("How to write a roll").click()
+    for roll in page.locator(".guide code").all_inner_texts():
+        page.get_by_label("Roll 1", exact=True).fill(roll)
+        expect(results(page)).to_have_class("results")
+        expect(page.locator(".notice")).to_have_count(0)
 
 
 def test_an_error_is_marked_at_its_place_and_spares_the_other_rolls(visit):
@@ -189,7 +236,7 @@ def test_the_copied_link_restores_the_view(visit, view, label, text):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl on PATH")
-@pytest.mark.parametrize("link", [*VIEWS, "dice?expr=2d6%2B3[it's]", "games?kind=rules"])
+@pytest.mark.parametrize("link", [*VIEWS, "dice?expr=2d6%2B3[it's]&expr=3d6>%3D11", "games?kind=rules"])
 def test_every_curl_line_works(visit, link):
     lines = results(visit(f"#{link}")).locator(".curl code").all_text_contents()
     assert lines
@@ -206,6 +253,26 @@ def test_every_view_fits_a_phone_and_labels_its_fields(visit):
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, label
     unlabelled = "fields => fields.filter(field => !field.labels.length && !field.ariaLabel).length"
     assert page.locator("input:not([type=hidden]), select, textarea").evaluate_all(unlabelled) == 0
+
+
+@pytest.mark.parametrize("start", ["1e6", "1e9", "1e18"])
+def test_a_large_roll_fits_its_card_on_one_line(visit, start):
+    die = visit(f"#death-roll?start={start}", viewport={"width": 340, "height": 700}).locator(".die")
+    assert die.evaluate("die => [die.scrollWidth <= die.clientWidth, die.clientHeight]") == [True, 64]
+    assert die.page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_diagrams_and_tooltips_fit_a_phone(visit):
+    page = visit("#games", viewport={"width": 390, "height": 700})
+    for label in ("Four d4", "Craps"):
+        diagram = follow(page, label).locator(".diagram")
+        assert diagram.evaluate("diagram => diagram.scrollWidth <= diagram.clientWidth"), label
+    page.evaluate("location.hash = '#dice?expr=100d6&exact=on'")
+    page.locator("[data-figure=dice] .u-over").hover()
+    plot, tooltip = (
+        page.locator(f"[data-figure=dice] .{part}").bounding_box() for part in ("plot", "tooltip")
+    )
+    assert plot["x"] <= tooltip["x"] <= plot["x"] + plot["width"] - tooltip["width"]
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(visit):

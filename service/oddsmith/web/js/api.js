@@ -45,7 +45,7 @@ export function curlLine({ route, params }) {
   const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   if (POST_ONLY.has(route)) return `curl ${quote(urlOf(route))} -d ${quote(JSON.stringify(params))}`;
   const readable = (value) =>
-    encodeURIComponent(String(value).toWellFormed()).replace(/%2C|%2F/g, decodeURIComponent);
+    encodeURIComponent(String(value).toWellFormed()).replace(/%2C|%2F|%3[ACDE]/g, decodeURIComponent);
   const query = Object.entries(params).map(([name, value]) => `${name}=${readable(value)}`);
   return `curl ${quote(`${urlOf(route)}?${query.join("&")}`)}`;
 }

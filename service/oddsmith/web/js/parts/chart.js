@@ -1,7 +1,8 @@
 // Charts of probabilities, drawn by uPlot.
 
 import { el } from "../dom.js";
-import { cellText, fromLog10, number, percent } from "../format.js";
+import { fromLog10, number, percent } from "../format.js";
+import { cell } from "./table.js";
 
 const COLOURS = 6;
 const FONT = "12px Inter, system-ui, sans-serif";
@@ -19,7 +20,8 @@ export function swatch(colour, hollow = false) {
 
 /**
  * - `x` and each of `series` is a column (see table.js). A series also has `colour` and `style`: "bars",
- *   "area", "line", "dashed" or "points"; and may have `log10`, for values too small for a double.
+ *   "area", "line", "dashed" or "points". It may have `log10`, for values too small for a double; and
+ *   `within`, the least and the greatest x at which it is drawn.
  * - `y` is {label, log, fromZero}.
  * - `mark` is a place on the x axis to point out: {at, label}.
  */
@@ -82,12 +84,16 @@ class Chart extends HTMLElement {
         draw: [(drawn) => mark && drawMark(drawn, mark, ink)],
       },
     };
-    const heights = series.map((each) => (y.log ? (each.log10 ?? each.values.map(logarithm)) : each.values));
     this.#drawn?.destroy();
-    this.#drawn = new uPlot(options, [x.values, ...heights], this.#area);
+    this.#drawn = new uPlot(options, [x.values, ...series.map((each) => heights(each, x, y))], this.#area);
   }
 }
 customElements.define("odds-chart", Chart);
+
+function heights({ values, log10, within: [low, high] = [-Infinity, Infinity] }, x, y) {
+  const all = y.log ? (log10 ?? values.map(logarithm)) : values;
+  return all.map((height, place) => (x.values[place] >= low && x.values[place] <= high ? height : null));
+}
 
 function logarithm(value) {
   return value ? Math.log10(value) : null;
@@ -160,10 +166,11 @@ function showTooltip(tooltip, { cursor, over }, { x, series }) {
   if (tooltip.hidden) return;
   const rows = series
     .filter((each) => each.values[cursor.idx] != null)
-    .map((each) => el("div", {}, swatch(each.colour, each.style === "points"), cellText(each, cursor.idx)));
+    .map((each) => el("div", {}, swatch(each.colour, each.style === "points"), cell(each, cursor.idx)));
   tooltip.replaceChildren(el("strong", {}, `${x.label} ${number(x.values[cursor.idx])}`), ...rows);
   const left = cursor.left > over.clientWidth / 2 ? cursor.left - tooltip.offsetWidth - 12 : cursor.left + 12;
-  tooltip.style.left = `${left}px`;
+  const room = over.clientWidth - tooltip.offsetWidth;
+  tooltip.style.left = `${Math.max(Math.min(left, room), -over.offsetLeft)}px`;
 }
 
 function drawMark(drawn, { at, label }, ink) {

@@ -10,7 +10,12 @@ const NODE_HEIGHT = 34;
 const LONGEST_NAME = 24;
 const LOOP_HEIGHT = 34;
 const LOOP_WIDTH = 60;
-const SMALLEST_SCALE = 0.68;
+const SMALLEST_SCALE = 0.64;
+const FLOWS = {
+  right: { rankdir: "LR", edgesep: 12, ranksep: 64 },
+  tight: { rankdir: "LR", edgesep: 6, ranksep: 40 },
+  down: { rankdir: "TB", edgesep: 6, ranksep: 64 },
+};
 
 /** A chain's moves, as {from, to, chance, exact}. */
 export function movesOf({ transitions }) {
@@ -24,16 +29,15 @@ export function movesOf({ transitions }) {
   );
 }
 
-/** `ends` maps each final state to its {label, colour}. Play flows right; on a narrow screen, down. */
+/** `ends` maps each final state to its {label, colour}. Play flows right; on a phone, down if that is narrower. */
 export async function diagram(moves, start, ends) {
   if (moves.length > MOST_MOVES)
     return el("p", { class: "hint" }, "Too many moves to draw. The table lists them.");
-  const upright = matchMedia("(max-width: 36rem)").matches;
-  const graph = await layOut(
-    moves.filter(({ from }) => !ends.has(from)),
-    ends,
-    upright,
-  );
+  const played = moves.filter(({ from }) => !ends.has(from));
+  const flows = matchMedia("(max-width: 36rem)").matches ? [FLOWS.down, FLOWS.tight] : [FLOWS.right];
+  const graphs = await Promise.all(flows.map((flow) => layOut(played, ends, flow)));
+  const [graph] = graphs.sort((a, b) => a.graph().width - b.graph().width);
+  const upright = graph.graph().rankdir === FLOWS.down.rankdir;
   const nodes = graph.nodes().map((id) => graph.node(id));
   for (const node of nodes) node.width = boxWidth(node.label); // without the room that was kept for a loop
   const { width, height } = graph.graph();
@@ -53,16 +57,10 @@ export async function diagram(moves, start, ends) {
   return el("div", { class: "diagram", tabindex: 0 }, picture);
 }
 
-async function layOut(moves, ends, upright) {
+async function layOut(moves, ends, flow) {
   const { default: dagre } = await import("../../vendor/dagre/dagre.esm.js");
-  const flow = upright ? { rankdir: "TB", edgesep: 6 } : { rankdir: "LR", edgesep: 12 };
-  const graph = new dagre.graphlib.Graph().setGraph({
-    ...flow,
-    nodesep: 16,
-    ranksep: 64,
-    marginx: 6,
-    marginy: 6,
-  });
+  const upright = flow === FLOWS.down;
+  const graph = new dagre.graphlib.Graph().setGraph({ ...flow, nodesep: 16, marginx: 6, marginy: 6 });
   // States are known to dagre by number, since it keeps them in plain objects and their names are the user's.
   const names = [...new Set(moves.flatMap(({ from, to }) => [from, to]))];
   names.forEach((name, place) => {
@@ -78,7 +76,7 @@ async function layOut(moves, ends, upright) {
     graph.setEdge(String(names.indexOf(move.from)), String(names.indexOf(move.to)), { move, ...size });
   }
   dagre.layout(graph);
-  if (!upright && graph.graph().width < graph.graph().height) {
+  if (flow === FLOWS.right && graph.graph().width < graph.graph().height) {
     graph.graph().ranksep *= 3; // few columns with many moves between them: use the width
     dagre.layout(graph);
   }

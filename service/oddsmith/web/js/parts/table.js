@@ -6,10 +6,6 @@ import { cellText, fraction, number } from "../format.js";
 const MOST_ROWS = 1000;
 
 export function table(title, [first, ...others]) {
-  const cell = (column, row) => {
-    const exact = column.exact?.[row];
-    return [cellText(column, row), exact?.includes("/") && exactValue(exact)];
-  };
   const rows = first.values.slice(0, MOST_ROWS).map((_, row) =>
     el(
       "tr",
@@ -26,6 +22,12 @@ export function table(title, [first, ...others]) {
     el("table", {}, el("thead", {}, el("tr", {}, heads)), el("tbody", {}, rows)),
     cut && el("p", { class: "hint" }, `The first ${number(MOST_ROWS)} rows. The CSV file has them all.`),
   );
+}
+
+/** A column's value in a row, with its fraction if it has one. */
+export function cell(column, row) {
+  const exact = column.exact?.[row];
+  return [cellText(column, row), exact?.includes("/") && exactValue(exact)];
 }
 
 export function exactValue(text) {

@@ -1,11 +1,12 @@
-// Dice: several expressions, overlaid.
+// Dice: several expressions, overlaid; and the chance of any that is a condition.
 
 import { Refusal, ask, orRefusal, request } from "../api.js";
 import { el } from "../dom.js";
-import { number, percent } from "../format.js";
-import { card, csvButton, figure } from "../parts/card.js";
+import { fromLog10, number, oneIn, percent } from "../format.js";
+import { card, csvButton, figure, tiles } from "../parts/card.js";
 import { swatch } from "../parts/chart.js";
 import { warnings } from "../parts/notices.js";
+import { aligned, sharedOutcomes } from "../parts/overlay.js";
 import { table } from "../parts/table.js";
 
 const MOST_EXPRESSIONS = 6;
@@ -20,6 +21,7 @@ const presets = {
   "Ability scores": { expr: ["4d6kh3", "3d6"] },
   Advantage: { expr: ["2d20kh1", "d20", "2d20kl1"], show: "at_least" },
   Fireball: { expr: "8d6" },
+  "To hit": { expr: ["d20+5 >= 15", "2d20kh1+5 >= 15"], exact: "on" },
   "Greatsword or greataxe": { expr: ["2d6ro<=2 + 4", "d12ro<=2 + 4"] },
   "Attack with crits": { expr: "let r = d20; if(r == 20, 2d8+4, if(r+7 >= 15, d8+4, 0))" },
   "Exploding dice": { expr: ["d6!", "d8!"], log: "on" },
@@ -92,13 +94,12 @@ async function draw({ fields, form, problems, signal }) {
     .filter(({ field }) => field.value.trim());
   if (!typed.length)
     return [card({}, el("p", { class: "hint" }, "Type a roll, such as 2d6+3, or choose an example."))];
-  const found = await Promise.all(
-    typed.map(({ field }) => orRefusal(distribution(field.value, fields, signal))),
-  );
-  const rolls = [];
+  const found = await Promise.all(typed.map(({ field }) => rollOrCondition(field.value, fields, signal)));
+  const [rolls, conditions] = [[], []];
   found.forEach((roll, place) => {
     const { field, colour } = typed[place];
     if (roll instanceof Refusal) problems.push({ ...roll.problem, field });
+    else if (roll.asked.route === "/v1/chance") conditions.push({ ...roll, colour });
     else if (fitsDoubles(roll.answer.outcomes)) rolls.push({ ...roll, colour });
     else
       problems.push({
@@ -106,8 +107,31 @@ async function draw({ fields, form, problems, signal }) {
         detail: "These outcomes have more digits than a chart can hold. The API lists them.",
       });
   });
-  if (!rolls.length) return null;
-  return [warnings(...rolls.map((roll) => roll.answer)), overlay(rolls, fields), summary(rolls)];
+  if (!rolls.length && !conditions.length) return null;
+  return [
+    warnings(...[...conditions, ...rolls].map((roll) => roll.answer)),
+    conditions.length > 0 && chances(conditions),
+    rolls.length > 0 && [overlay(rolls, fields), summary(rolls)],
+  ];
+}
+
+/** The server tells which it is: a condition has no outcome but 0 and 1, or reads as one only to /v1/chance. */
+async function rollOrCondition(expr, fields, signal) {
+  const roll = await orRefusal(distribution(expr, fields, signal));
+  const ambiguous = roll.problem?.code === "ambiguous_expression";
+  if (!ambiguous && !roll.answer?.outcomes.every((outcome) => outcome === 0 || outcome === 1)) return roll;
+  const asked = request("/v1/chance", { expr, dialect: fields.dialect, exact: fields.exact && true });
+  const answer = await orRefusal(ask(asked, signal));
+  if (answer instanceof Refusal) return roll;
+  // A count of one die's successes may differ from the condition that is spelled alike: d6>3 in Roll20.
+  if (!ambiguous && Math.abs(answer.probability - roll.answer.mean) > 1e-9 * answer.probability) return roll;
+  if (answer.exact?.probability) dropNotExact(answer);
+  return { asked, answer, ambiguous };
+}
+
+/** For when every chance is exact, so that the warning is only about the standard deviation or logarithms. */
+function dropNotExact(answer) {
+  answer.warnings = answer.warnings.filter(({ code }) => code !== "not_exact");
 }
 
 function fitsDoubles(outcomes) {
@@ -129,9 +153,7 @@ async function distribution(expr, { dialect, show, log, exact }, signal) {
   const asked = exact ? request("/v1/dice", { ...plain.params, exact: true }) : plain;
   const answer = await orRefusal(ask(asked, signal));
   if (!(answer instanceof Refusal)) {
-    // With every chance exact, that warning is only about the standard deviation or logarithms.
-    if (answer.exact?.[show]?.every(Boolean))
-      answer.warnings = answer.warnings.filter(({ code }) => code !== "not_exact");
+    if (answer.exact?.[show]?.every(Boolean)) dropNotExact(answer);
     return { asked, answer, trimmed };
   }
   if (!exact) throw answer;
@@ -140,28 +162,41 @@ async function distribution(expr, { dialect, show, log, exact }, signal) {
   return { asked: plain, answer: rounded, trimmed };
 }
 
-function overlay(rolls, { show, log }) {
-  const outcomes = [...new Set(rolls.flatMap((roll) => roll.answer.outcomes))].sort((a, b) => a - b);
-  const series = rolls.map(({ answer, colour }) => {
-    const places = new Map(answer.outcomes.map((outcome, place) => [outcome, place]));
-    const aligned = (column) => column && outcomes.map((outcome) => column[places.get(outcome)] ?? null);
-    return {
-      label: answer.expr,
-      colour,
-      values: aligned(answer[show]),
-      log10: aligned(answer.log10_pmf),
-      exact: aligned(answer.exact?.[show]),
-      format: percent,
-      style: rolls.length === 1 && outcomes.length <= MOST_BARS ? "bars" : "area",
-    };
+function chances(conditions) {
+  const tile = ({ answer, colour }) => ({
+    label: answer.expr,
+    colour,
+    value: answer.log10 < -300 ? fromLog10(answer.log10) : percent(answer.probability, 6),
+    exact: answer.exact?.probability,
+    note: oneIn(answer.probability),
   });
+  return card(
+    { title: "Chance that it holds", requests: conditions.map(({ asked }) => asked) },
+    tiles(conditions.map(tile)),
+    conditions.some(({ ambiguous }) => ambiguous) &&
+      el("p", { class: "hint" }, "This compares the total. To count single dice, add cs, as in 5d10cs>=8."),
+  );
+}
+
+function overlay(rolls, { show, log, exact }) {
+  const outcomes = sharedOutcomes(rolls.map(({ answer }) => answer));
+  const series = rolls.map(({ answer, colour }) => ({
+    label: answer.expr,
+    colour,
+    ...aligned(answer, show, outcomes),
+    format: percent,
+    style: rolls.length === 1 && outcomes.length <= MOST_BARS ? "bars" : "area",
+  }));
+  const notes = [
+    rolls.some((roll) => roll.trimmed) &&
+      `Tails of under ${LOW}% are left out${log ? "" : "; the log scale goes further"}.`,
+    exact && series.some((each) => each.exact?.some(Boolean)) && "The table has each outcome's fraction.",
+  ];
   return figure({
     id: "dice",
     title: `Chance of rolling ${TITLES[show]}`,
     requests: rolls.map((roll) => roll.asked),
-    note:
-      rolls.some((roll) => roll.trimmed) &&
-      `Tails of under ${LOW}% are left out${log ? "" : "; the log scale goes further"}.`,
+    note: notes.filter(Boolean).join(" "),
     x: { label: "Outcome", values: outcomes },
     y: { label: log ? "Chance, on a log scale" : "Chance", log },
     series,

@@ -75,6 +75,7 @@ export class Duel {
     this.#section.dataset.result = result;
     part(".purse").textContent = `Purse: ${number(this.#purse)} gold`;
     part(".die").textContent = number(limit);
+    part(".die").style.setProperty("--characters", number(limit).length);
     part(".turn").textContent = turn;
     part(".odds").textContent = result
       ? `${this.#youStart ? "You start" : "The computer starts"} the next game.`

@@ -24,16 +24,16 @@ async function draw({ fields, signal }) {
   const answer = await ask(asked, signal);
   const stepwise = kind !== "drift";
   const cards = await Promise.all([
+    risk &&
+      unlessRefused("Bankroll", (title) =>
+        bankroll(title, request("/v1/ruin/bankroll", { risk, ...game }), signal),
+      ),
     unlessRefused("Chance of winning, by starting stake", (title) =>
       byStake(title, game, answer, stepwise, signal),
     ),
     stepwise &&
       unlessRefused("How the game unfolds", (title) =>
         unfolding({ title, asked, answer, steps, unit: "round", signal }),
-      ),
-    risk &&
-      unlessRefused("Bankroll", (title) =>
-        bankroll(title, request("/v1/ruin/bankroll", { risk, ...game }), signal),
       ),
   ]);
   const figures = gameTiles(answer, "round").filter((tile) => game.goal || tile.label !== "win");
