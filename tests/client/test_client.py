@@ -86,7 +86,7 @@ def test_fractions_go_past_the_digits_that_python_reads(odds):
     assert probability.denominator > 10**4300
 
 
-@pytest.mark.parametrize("p", [0.4, "40%", Fraction(2, 5), Decimal("0.4"), np.float64(0.4)])
+@pytest.mark.parametrize("p", [0.4, "40%", Fraction(2, 5), Decimal("0.4"), np.float64(0.4), np.float32(0.4)])
 def test_numbers_of_any_type_are_sent_exactly(odds, p):
     assert odds.ruin(np.int64(1), 3, p=p, exact=True)["exact"]["ends"]["win"] == Fraction(4, 19)
 
@@ -95,6 +95,31 @@ def test_arrays_and_iterables_are_sent_as_lists(odds):
     matrix = np.array([[0.5, 0.5], [0, 1]])
     assert odds.chain(states=("a", "b"), matrix=matrix, start="a")["length"]["mean"] == 2
     assert odds.dice("d10", percentiles=range(10, 30, 10))["percentiles"] == {"10": 1, "20": 2}
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        {"matrix": np.array([[0.1, 0.9], [0, 1]], np.float32)},
+        {"matrix": np.array([[0.1, 0.9], [0, 1]]).view(np.matrix)},
+        {"transitions": {np.int64(0): dict(zip(np.arange(2), np.array([0.1, 0.9]), strict=True))}},
+    ],
+)
+def test_numpys_values_mean_what_they_do_in_the_library(odds, chain):
+    answer = odds.chain(**chain, start=np.int64(0), exact=np.True_)
+    assert answer["exact"]["length"]["mean"] == Fraction(10, 9)
+
+
+def test_a_sparse_matrix_is_declined_with_the_cure(odds):
+    sparse = pytest.importorskip("scipy.sparse")
+    with pytest.raises(TypeError, match="toarray"):
+        odds.chain(matrix=sparse.csr_matrix(np.eye(2)), start=0)
+
+
+@pytest.mark.parametrize("start", [float("nan"), -np.inf, Decimal("NaN"), 10**5000], ids=type)
+def test_a_number_that_json_cannot_hold_fails_alone_in_a_batch(odds, start):
+    good, bad = odds.batch(("/v1/death-roll", {"start": each}) for each in (2, start))
+    assert (good["status"], bad["status"], bad["body"]["parameter"]) == (200, 422, "start")
 
 
 def test_a_refusal_carries_the_problem_document(odds, server):

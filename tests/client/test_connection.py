@@ -22,9 +22,11 @@ class Scripted(BaseHTTPRequestHandler):
         self.server.seen.append({"at": time.monotonic(), "peer": self.client_address, "path": self.path})
         self.server.headers = self.headers
         step = self.server.script.pop(0)
-        if step in ("drop", "stall"):
+        if isinstance(step, str):
+            if step.endswith("midway"):
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 16\r\n\r\n{")
             self.close_connection = True
-            self.server.finished.wait(10 if step == "stall" else 0)
+            self.server.finished.wait(10 if "stall" in step else 0)
             return
         status, headers, body = step
         self.send_response_only(status)
@@ -57,8 +59,9 @@ def test_a_retry_waits_as_long_as_it_is_told_to(stand_in):
     assert stand_in.seen[1]["at"] - stand_in.seen[0]["at"] >= 1
 
 
-def test_a_dropped_connection_is_tried_again(stand_in):
-    stand_in.script = ["drop", OK]
+@pytest.mark.parametrize("drop", ["drop", "drop midway"])
+def test_a_dropped_connection_is_tried_again(stand_in, drop):
+    stand_in.script = [drop, OK]
     assert Client(stand_in.url).dice("d6") == {"warnings": []}
 
 
@@ -68,7 +71,9 @@ def test_a_dropped_connection_is_tried_again(stand_in):
         ([BUSY, BUSY], "overloaded", 503),
         ([REFUSED], "too_expensive", 422),
         (["stall"], "timeout", None),
+        (["stall midway"], "timeout", None),
         (["drop", "drop"], "unreachable", None),
+        (["drop midway"] * 2, "unreachable", None),
         ([(502, {}, b"<h1>Bad Gateway</h1>")] * 2, "unexpected_response", 502),
         ([(200, {"Content-Type": "text/html"}, b"<h1>Sign in</h1>")], "unexpected_response", 200),
         ([(200, {"Content-Type": "application/json"}, b"[]")], "unexpected_response", 200),
@@ -76,13 +81,17 @@ def test_a_dropped_connection_is_tried_again(stand_in):
 )
 def test_every_failure_is_a_problem_error_after_just_these_attempts(stand_in, script, code, status):
     stand_in.script = [*script, OK]
-    error = failure(Client(stand_in.url, retries=1, timeout=0.2 if "stall" in script else 30))
+    url = stand_in.url.replace("://", "://ann:hunter2@")
+    error = failure(Client(url, retries=1, timeout=0.2 if code == "timeout" else 30))
+    assert "hunter2" not in str(error)
     assert (error.code, error.status, len(stand_in.seen)) == (code, status, len(script))
 
 
-@pytest.mark.parametrize("url", ["", "http://", "http://127.0.0.1:port"])
+@pytest.mark.parametrize("url", ["", "http://", "http://ann:hunter2@127.0.0.1:port"])
 def test_a_malformed_url_is_a_problem_error(url):
-    assert failure(Client(url)).code == "unreachable"
+    error = failure(Client(url))
+    assert error.code == "unreachable"
+    assert "hunter2" not in str(error)
 
 
 def test_one_connection_serves_many_questions_under_a_prefix(stand_in):

@@ -1,6 +1,8 @@
 """HTTP for the client: one pool of connections, retries, and every failure as a ProblemError."""
 
+import re
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import requests
@@ -11,6 +13,8 @@ from oddsmith import __version__
 
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_RETRIES = 3
+# Messages end up in logs, so they leave out a URL's user and password.
+_USER = re.compile("(?<=://)[^/]*@")
 
 
 class ProblemError(Exception):
@@ -51,7 +55,9 @@ class Connection:
         session: requests.Session | None = None,
     ) -> None:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self._name = _USER.sub("", self.url)
         self._timeout = timeout
+        self._retries = retries
         self._session = session or requests.Session()
         # No question changes anything on the server, so even a POST is safe to send again.
         retry = _Retry(
@@ -77,26 +83,40 @@ class Connection:
 
     def send(self, route: str, body: bytes | None, expect: str = "application/json") -> requests.Response:
         """POST a JSON body, or GET without one. What comes back is a success of the expected type."""
-        headers = {"Content-Type": "application/json", "User-Agent": f"oddsmith/{__version__}"}
-        method = "GET" if body is None else "POST"
         try:
-            response = self._session.request(
-                method, self.url + route, data=body, headers=headers, timeout=self._timeout
-            )
-        except requests.Timeout as failure:
-            detail = f"{self.url} did not answer within {self._timeout} seconds."
-            raise ProblemError({"code": "timeout", "detail": detail}) from failure
+            response = self._whole_response(route, body)
         except (requests.RequestException, HTTPError) as failure:
-            detail = f"{self.url} cannot be reached: {_first_cause(failure)}."
-            raise ProblemError({"code": "unreachable", "detail": detail}) from failure
+            raise self._unanswered(_first_cause(failure)) from failure
         if response.ok and response.headers.get("Content-Type", "").startswith(expect):
             return response
         problem = _json_object(response)
         raise ProblemError(problem) if {"code", "detail"} <= problem.keys() else self._unexpected(response)
 
+    def _whole_response(self, route: str, body: bytes | None) -> requests.Response:
+        """The adapter's retries end where a response begins. One that breaks off is asked for again here."""
+        headers = {"Content-Type": "application/json", "User-Agent": f"oddsmith/{__version__}"}
+        method = "GET" if body is None else "POST"
+        ask = partial(
+            self._session.request, method, self.url + route, data=body, headers=headers, timeout=self._timeout
+        )
+        for _ in range(self._retries):
+            with suppress(requests.exceptions.ChunkedEncodingError):
+                return ask()
+        return ask()
+
+    def _unanswered(self, cause: BaseException) -> ProblemError:
+        if isinstance(cause, TimeoutError):
+            detail = f"{self._name} did not answer within {self._timeout} seconds."
+            return ProblemError({"code": "timeout", "detail": detail})
+        reason = getattr(cause, "strerror", None) or str(cause)
+        detail = f"{self._name} cannot be reached: {_USER.sub('', reason)}."
+        return ProblemError({"code": "unreachable", "detail": detail})
+
     def _unexpected(self, response: requests.Response) -> ProblemError:
         status = response.status_code
-        detail = f"{self.url} sent status {status}, but not in Oddsmith's words. Check the URL and any proxy."
+        detail = (
+            f"{self._name} sent status {status}, but not in Oddsmith's words. Check the URL and any proxy."
+        )
         return ProblemError({"code": "unexpected_response", "status": status, "detail": detail})
 
 
@@ -108,7 +128,7 @@ def _json_object(response: requests.Response) -> dict[str, Any]:
     return {}
 
 
-def _first_cause(failure: BaseException) -> str:
+def _first_cause(failure: BaseException) -> BaseException:
     while cause := failure.__cause__ or failure.__context__:
         failure = cause
-    return getattr(failure, "strerror", None) or str(failure)
+    return failure
