@@ -18,7 +18,7 @@ services:
   replica-2: *replica
 
   nginx:
-    image: docker.io/nginxinc/nginx-unprivileged:stable-alpine
+    image: nginxinc/nginx-unprivileged:stable-alpine
     restart: unless-stopped
     cap_drop: [ALL]
     ports: ["127.0.0.1:8080:8080"]
