@@ -137,6 +137,17 @@ def test_huygens_game(visit):
     expect(results(page).locator(".card", has_text="Bankroll").locator(".value").first).to_have_text("8")
 
 
+def test_a_drift_is_charted_at_stakes_that_are_not_whole(visit):
+    rows = downloaded(visit("#ruin?kind=drift&mean=0&start=0.1&goal=0.7"), "by-stake")[1:]
+    assert (len(rows), rows[-1][0]) == (41, "0.7")
+    for stake, win, _ in rows:
+        assert float(win) == pytest.approx(float(stake) / 0.7, rel=1e-12)
+
+
+def test_a_long_game_says_that_its_chart_is_cut_short(visit):
+    expect(results(visit("#ruin?start=1000&goal=2000&p=1/2"))).to_contain_text("the first 5,000 rounds")
+
+
 def test_the_death_roll_curve_has_simulated_points_near_it(visit):
     page = visit("#death-roll?start=10&simulate=100000")
     expect(results(page)).to_contain_text("Go second")
@@ -191,7 +202,7 @@ def test_the_rules_editor_marks_a_mistake_in_its_rule(visit):
     page.get_by_label("Then change").fill("hp: hp - * 2")
     expect(page.get_by_role("alert").locator("mark")).to_have_text("*")
     expect(page.get_by_label("Then change")).to_have_attribute("aria-invalid", "true")
-    page.get_by_label("Then change").fill("hp: hp - damage")
+    page.get_by_label("Then change").fill("# no save\nhp: hp - damage")
     expect(results(page).locator("canvas")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
 

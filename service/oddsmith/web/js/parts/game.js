@@ -49,6 +49,10 @@ export async function unfolding({ title, asked, answer, steps, unit, signal }) {
     id: `by-${unit}`,
     title,
     requests: [stepped],
+    note:
+      !steps &&
+      enough === MOST_AUTOMATIC_STEPS &&
+      `These are the first ${number(enough)} ${unit}s. To see more, give a number of ${unit}s to follow.`,
     x: { label: unit === "round" ? "Rounds played" : "Steps taken", values: playing.map((_, step) => step) },
     y: { label: "Chance by then" },
     series: [

@@ -8,6 +8,7 @@ import { gameTiles, shownEnds, unfolding } from "../parts/game.js";
 import { warnings } from "../parts/notices.js";
 
 const SECTIONS = ["start", "roll", "next", "ends"];
+const BLANK_OR_COMMENT = /^\s*(#|$)/;
 const MOST_STATES_DRAWN = 16;
 const MOST_STATES_EXACT = 200;
 
@@ -85,7 +86,7 @@ function readRules(fields) {
 
 function readLines(text, section) {
   const entries = new Map();
-  for (const line of text.split(/\r?\n/).filter((line) => line.trim())) {
+  for (const line of text.split(/\r?\n/).filter((line) => !BLANK_OR_COMMENT.test(line))) {
     const [, name, value] = line.match(/^\s*([^:=(){}]+?)\s*(?::|=(?!=))\s*(.*)$/) ?? [];
     if (!name)
       throw new Refusal({

@@ -26,7 +26,7 @@ async function draw({ fields, signal }) {
   const cards = await Promise.all([
     risk &&
       unlessRefused("Bankroll", (title) =>
-        bankroll(title, request("/v1/ruin/bankroll", { risk, ...game }), signal),
+        bankroll(title, request("/v1/ruin/bankroll", { risk, ...game }), answer.warnings, signal),
       ),
     unlessRefused("Chance of winning, by starting stake", (title) =>
       byStake(title, game, answer, stepwise, signal),
@@ -46,7 +46,7 @@ async function byStake(title, game, answer, stepwise, signal) {
   const { asked, stakes, win, ruin } =
     goal && goal <= LARGEST_TABLE && stepwise
       ? await everyStake(game, signal)
-      : await sampledStakes(game, goal || Math.max(3 * start, 10), signal);
+      : await sampledStakes(game, goal || Math.max(3 * start, 10), stepwise, signal);
   return figure({
     id: "by-stake",
     title: goal ? title : "Chance of ruin, by starting stake",
@@ -73,22 +73,26 @@ async function everyStake(game, signal) {
   return { asked, stakes, win, ruin };
 }
 
-async function sampledStakes(game, most, signal) {
-  const stakes = spread(0, Math.floor(most), SAMPLED_STAKES);
+async function sampledStakes(game, most, whole, signal) {
+  const last = SAMPLED_STAKES - 1;
+  const stakes = whole
+    ? spread(0, Math.floor(most), SAMPLED_STAKES)
+    : spread(0, last, SAMPLED_STAKES).map((place) => Math.min(+((most * place) / last).toPrecision(12), most));
   const requests = stakes.map((start) => request("/v1/ruin", { start, ...game }));
   const answers = await askAll(requests, signal);
   const win = answers.map((answer) => (game.goal ? answer.ends.win : answer.never_ends));
   return { asked: batch(requests), stakes, win, ruin: answers.map((answer) => answer.ends.ruin) };
 }
 
-async function bankroll(title, asked, signal) {
+async function bankroll(title, asked, shown, signal) {
   const answer = await ask(asked, signal);
   const needed = {
     label: `stake for ${percent(toNumber(answer.question.risk))} risk`,
-    value: answer.bankroll === null ? "none is enough" : number(answer.bankroll),
+    value: answer.bankroll === null ? "no stake will do" : number(answer.bankroll),
   };
   const risk = answer.ruin !== null && { label: "ruin from there", value: percent(answer.ruin) };
-  return card({ title, requests: [asked] }, tiles([needed, risk]), warnings(answer));
+  const fresh = answer.warnings.filter(({ code }) => !shown.some((warning) => warning.code === code));
+  return card({ title, requests: [asked] }, tiles([needed, risk]), warnings({ warnings: fresh }));
 }
 
 export default { name: "ruin", presets, draw };
