@@ -1,5 +1,7 @@
 """The `oddsmith` command. It imports only what the question at hand needs, so that it starts quickly."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -20,6 +22,8 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     if words[:1] == ["serve"]:
         return int(import_module("oddsmith.server").main(words[1:]))
+    if argv is None:
+        atexit.register(gc.freeze)  # Python's last search for garbage would take a fifth of a small command
     if sys.stdout is None:
         return _complain("Standard output is closed.", _FAILED)
     try:
