@@ -1,8 +1,7 @@
 """From rules to a chain: a breadth-first search of the states that can be reached.
 
-Evaluating the rules costs nearly the same for a thousand states as for one. A long, thin game, such as a walk
-to 100,000, offers only a state or two at a time, so the search guesses ahead along the way that it has been
-going. A guess that is never reached is thrown away, and so is any fault that only guesses show.
+In a long, thin game the search guesses ahead. A guess that is never reached is thrown away, and so is any
+fault that only guesses show. From time to time it also tries to prove that the states go on past the limit.
 """
 
 from fractions import Fraction
@@ -15,14 +14,17 @@ from oddsmith.dice.single_dice import Cut
 from oddsmith.dice.systems import System
 from oddsmith.errors import OddsmithError, TooExpensive, quoted
 from oddsmith.games.chains.model import Chain
+from oddsmith.games.rules.endless import endless_shift
+from oddsmith.games.rules.guessing import STRIDE, guess
 from oddsmith.games.rules.moves import Moves, State, Stepper
 from oddsmith.games.rules.reading import Rules
 
-# A guess repeats the change over this many steps, which brings a turn among 2, 3, 4 or 6 players full circle.
-_STRIDE = 12
-_THIN = 64  # states at a time
+# A batch costs about as much as this many more states in one.
+_STATES_PER_BATCH = 50
+_BATCHES_BEFORE_GUESSING = 2 * STRIDE
 _MOST_GUESSES = 16_384
 _MANY_STATES = 500
+_MOST_PATHS_TRIED = 8
 
 
 def build_chain(rules: Rules, system: System, cut: Cut) -> Chain:
@@ -39,6 +41,7 @@ class _Search:
         self.rules = rules
         self.system = system
         self.budget = system.budget
+        self.cut = cut
         self.stepper = Stepper(rules, system, cut)
         # Every state that has been met, guesses and their targets included, has a number.
         self.numbers: dict[State, int] = {rules.start: 0}
@@ -49,7 +52,10 @@ class _Search:
         self.move_count = 0
         self.order = [0]  # the states that are reached
         self.parents = {0: 0}
-        self.leaps, self.guessed, self.guessed_at, self.guess_from = 1, 0, 0, 2 * _STRIDE
+        self.widest = 0  # of the batches that were no guesses
+        self.guess_from, self.boldness = _BATCHES_BEFORE_GUESSING, 3.0
+        self.prove_from = _MANY_STATES
+        self.shift: State | None = None  # one that is known to repeat past the limit
 
     def run(self) -> None:
         order, parents, known = self.order, self.parents, self.known
@@ -58,8 +64,10 @@ class _Search:
                 self._check_size()
                 waiting = [each for each in order[cursor:] if each not in known]
                 self._store(waiting, self.stepper.moves([self.states[each] for each in waiting]))
-                if len(waiting) <= _THIN and len(self.batches) >= self.guess_from:
-                    self._guess(cursor, len(waiting))
+                self._refuse_if_endless(waiting)
+                self.widest = max(self.widest, len(waiting))
+                if len(self.batches) >= max(self.guess_from, 2 * self.widest):
+                    self._guess()
             _, batch, first, past = known[state]
             for target in self.batches[batch].targets[first:past].tolist():
                 if target not in parents:
@@ -110,39 +118,61 @@ class _Search:
             self.states.append(state)
         return number
 
-    def _guess(self, cursor: int, width: int) -> None:
-        if 2 * (cursor - self.guessed_at) >= self.guessed:
-            self.leaps *= 4
-        else:  # the last guesses were mostly wasted
-            self._guess_less()
-        recent = self.order[-_STRIDE * max(width, len(self.order) - cursor) :]
-        self.leaps = max(1, min(self.leaps, _MOST_GUESSES // len(recent)))
-        self.budget.charge(len(recent) * (2e-6 + 3e-7 * self.leaps * len(self.rules.variables)))
-        earlier = recent
-        for _ in range(_STRIDE):
-            earlier = [self.parents[state] for state in earlier]
-        now, then = (np.array([self.states[state] for state in each], object) for each in (recent, earlier))
-        ahead = now + np.arange(1, self.leaps + 1, dtype=object)[:, None, None] * (now - then)
-        guesses = dict.fromkeys(map(tuple, ahead.reshape(-1, now.shape[1]).tolist()))
+    def _guess(self) -> None:
+        reached, batches = len(self.order), len(self.batches)
+        # Wasted guesses may cost about as much as the rest of the search, and no more.
+        spare = 2 * reached + 2 * _STATES_PER_BATCH * batches - len(self.known)
+        most = min(int(self.boldness * max(reached, 200)), spare, _MOST_GUESSES)
+        recent = min(STRIDE * self.widest, reached // 2)
+        self.guess_from = batches + 2 + batches // 32
+        if most < 4 * recent:
+            return
+        self.budget.charge(3e-4 + 2e-7 * (8 * recent + most) * (2 + len(self.rules.variables)))
+        guesses = dict.fromkeys(guess(self.states, self.order, self.parents, recent, most))
         numbers = [number for number in map(self._number, guesses) if number not in self.known]
-        self.guessed, self.guessed_at = len(numbers), cursor
         try:
             if numbers:
                 self._store(numbers, self.stepper.unexplained_moves([self.states[each] for each in numbers]))
         except OddsmithError:  # if it is real, it will come again
-            self._guess_less()
+            self.boldness = most / max(reached, 200) / 4
 
-    def _guess_less(self) -> None:
-        if self.leaps == 1:
-            self.guess_from = len(self.batches) * 5 // 4
-        self.leaps = max(1, self.leaps // 8)
+    def _refuse_if_endless(self, latest: list[int]) -> None:
+        """Try the paths that led to the outermost of the latest states, each time the work has doubled."""
+        work = len(self.order) + _STATES_PER_BATCH * len(self.batches)
+        if work < self.prove_from:
+            return
+        self.prove_from = 2 * work
+        self.budget.charge(2e-4 + 1e-7 * len(latest) * len(self.rules.variables))
+        outermost = [latest[0], latest[-1]]
+        for values in zip(*(self.states[state] for state in latest), strict=True):
+            outermost += latest[values.index(max(values))], latest[values.index(min(values))]
+        for state in list(dict.fromkeys(map(self.parents.__getitem__, outermost)))[:_MOST_PATHS_TRIED]:
+            path = [state]
+            while path[-1] and len(path) <= 4 * STRIDE:
+                path.append(self.parents[path[-1]])
+            later_half = [self.states[each] for each in path[len(path) // 2 :: -1]]
+            self.shift = endless_shift(later_half, self.rules, self.cut, self.budget)
+            if self.shift:
+                raise self.budget.limits.refusal("states", parameter="next")
 
     def _check_size(self) -> None:
         if len(self.order) > self.budget.limits.states:
             raise self.budget.limits.refusal("states", parameter="next")
 
     def with_diagnosis(self, refusal: TooExpensive) -> TooExpensive:
-        """Name the variable that has strayed furthest, if the states look like the cause."""
+        """Name the variables that run away, or the one that has strayed furthest, if states are the cause."""
+        if self.shift:
+            changes = " while ".join(
+                f"{name} {'rises' if change > 0 else 'falls'} by {quoted(abs(change))}"
+                for name, change in zip(self.rules.spellings, self.shift, strict=True)
+                if change
+            )
+            return TooExpensive(
+                f"The states may go on without end: {changes}, again and again, and no end stops that in"
+                " time. Add an end that does, or hold it in with min and max. The number of steps needs no"
+                f" variable: it is the answer's length. {refusal.detail}",
+                "next",
+            )
         if len(self.order) < min(_MANY_STATES, self.budget.limits.states):
             return refusal
         values = [set(each) for each in zip(*(self.states[state] for state in self.order), strict=True)]
