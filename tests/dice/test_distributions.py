@@ -1,13 +1,13 @@
 """Distributions and their summaries, at sizes that brute force cannot reach."""
 
 from fractions import Fraction
-from math import comb, log10
+from math import comb, factorial, log10, perm
 
 import icepool
 import mpmath
 import numpy as np
 import pytest
-from flint import fmpz_poly
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from counting import close, fair_ways, shares
 from oddsmith import Budget, Limits, chance, distribution
@@ -143,6 +143,27 @@ def test_pools_against_icepool(expr, theirs):
     wanted = {outcome: Fraction(count, die.denominator()) for outcome, count in die.items() if count}
     assert table(expr) == wanted
     close(distribution(expr).pmf, list(wanted.values()))
+
+
+@pytest.mark.parametrize(("dice", "sides"), [(1, 6), (7, 2), (23, 365), (88, 365), (300, 5), (40, 10**6)])
+def test_matches_of_many_dice_against_counted_rolls(dice, sides):
+    def rolls_with_at_most(most):
+        face = fmpq_poly([fmpq(1, factorial(shown)) for shown in range(most + 1)])
+        faces = fmpq_poly([1])
+        for bit in bin(sides)[2:]:
+            faces = (faces * faces * face ** int(bit)).truncate(dice + 1)
+        return int(faces[dice] * factorial(dice))
+
+    ways = np.diff(np.array([rolls_with_at_most(most) for most in range(dice + 1)], object))
+    close(
+        distribution(f"matches({dice}d{sides})").pmf, [Fraction(each, sides**dice) for each in ways if each]
+    )
+
+
+@pytest.mark.parametrize(("dice", "sides"), [(1, 6), (200, 50), (30, 10**6), (10_000, 20)])
+def test_distinct_faces_against_stirling_numbers(dice, sides):
+    ways = [perm(sides, seen) * int(fmpz.stirling_s2(dice, seen)) for seen in range(1, min(dice, sides) + 1)]
+    close(distribution(f"distinct({dice}d{sides})").pmf, [Fraction(each, sides**dice) for each in ways])
 
 
 def test_many_names_at_once_are_taken_in_pieces():

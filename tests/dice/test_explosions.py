@@ -21,6 +21,7 @@ def moment_of_d2(power):
     [
         ("d4!", Fraction(10, 3), Fraction(70, 9)),
         ("d6!p", 4, 8),
+        ("d3!{1,3}", 6, 26),
         ("300d6!", 300 * Fraction(21, 5), 300 * Fraction(266, 25)),
         ("d6!*d2", Fraction(63, 10), Fraction(707, 25) * Fraction(5, 2) - Fraction(63, 10) ** 2),
         ("d2!^3", moment_of_d2(3), moment_of_d2(6) - moment_of_d2(3) ** 2),
@@ -96,12 +97,30 @@ def test_many_exploding_dice_are_kept_without_listing_rolls():
     close(distribution("100d6!kh50").pmf[-1], all_sixes)
 
 
+def test_single_dice_of_a_compounding_pool():
+    """Two d6!! match when both take the same number of sixes and then the same other face."""
+    close(distribution("matches(2d6!!)").pmf, [Fraction(6, 7), Fraction(1, 7)])
+    ranked, kept = distribution("let p = 5d10!!; nth(p,1) + nth(p,2)"), distribution("5d10!!kh2")
+    close(ranked.pmf, kept.pmf)
+
+
 def test_the_order_of_keeping_and_exploding_matters():
     close([distribution(expr).mean for expr in ("2d6!kh1", "2d6!!kh1", "2d6kh1!")], [161 / 36, 5.8, 259 / 45])
 
 
 @pytest.mark.parametrize(
-    ("expr", "mean"), [("2d6!kh1", Fraction(161, 36)), ("min(d6!, 10)", 4), ("d6!cs=1", Fraction(1, 5))]
+    ("expr", "mean"),
+    [
+        ("2d6!kh1", Fraction(161, 36)),
+        ("min(d6!, 10)", 4),
+        ("d6!cs=1", Fraction(1, 5)),
+        ("({d8!,d6!}kh1) >= 4", 1 - Fraction(3, 8) * Fraction(3, 6)),
+        ("{d8!,d6!}cs>=10", Fraction(7, 64) + Fraction(3, 36)),
+        ("2d6!!cs>=8", 2 * Fraction(5, 36)),
+        ("3d6!!max10", 3 * 4),
+        ("nth(d6!, 3)", Fraction(7, 2) / 36),
+        ("min(d6!kf{1,2}, 9)", Fraction(3, 5)),
+    ],
 )
 def test_a_cut_that_cannot_matter_leaves_the_answer_exact(expr, mean):
     assert distribution(expr, exact=True).exact["mean"] == mean
@@ -147,6 +166,41 @@ def test_endless_explosions_agree_with_a_very_deep_cut(seed):
         likely = [outcome for outcome, p in wanted.items() if p > 1e-16]
         assert endless.min is None or endless.min <= min(likely), text
         assert endless.max is None or endless.max >= max(likely), text
+
+
+def exploding_roll(source):
+    def test():
+        return source.choice(["", ">=", "<="]) + str(source.choice([1, 2, 3, 4, 6, 9]))
+
+    def modifiers(most):
+        choices = ["kh1", "kh2", "kl1", "dl1", "dh1", "min2", "max3", "max7", "ro" + test(), "kf" + test()]
+        choices += [f"pf{{{test()},{test()}}}", f"kf{{{test()},{test()}}}", "xo" + test()]
+        counting = ["", "", "cs" + test(), f"cs{test()}f{test()}"]
+        return "".join(source.sample(choices, source.randint(0, most))) + source.choice(counting)
+
+    def dice(most):
+        explosion = source.choice(["!", "!", "!!", "!!", "!p", "!{1,3}", "!!>=3", "!1"])
+        return f"{source.randint(1, most)}d{source.choice(['3', '4', '{-1,1,3}'])}{explosion}"
+
+    pool = source.choice([dice(3), dice(3), f"{{{dice(1)}, {dice(1)}, d4}}", f"pool(d2, {dice(1)})"])
+    pool += modifiers(2)
+    number = source.choice(["{}", "{}", "nth({}, d3)", "matches({})", "count({}, 2)"]).format(pool)
+    return source.choice(["{}", "({}) >= 5", "max(min({}, 6), -6)"]).format(number)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_exact_values_of_a_shallow_cut_agree_with_a_deep_one(seed):
+    """Fractions come from the shortest cut that the bounds allow, so bounds that are unsound show here."""
+    source, compared = random.Random(seed), 0
+    while compared < 10:
+        text = exploding_roll(source)
+        try:
+            found = distribution(text, exact=True, budget=quick())
+        except OddsmithError:
+            continue
+        if found.exact["pmf"] is not None:
+            assert found.pmf.tolist() == pytest.approx(list(map(float, found.exact["pmf"])), 1e-12, 0), text
+            compared += 1
 
 
 def quick():

@@ -38,6 +38,10 @@ def codes(warnings):
         ("d6e6", "1d6!6"),
         ("d6x>=5", "1d6!>=5"),
         ("d6!-1", "1d6!-1"),
+        ("d10x{ 1, >=9 }", "1d10!{1,>=9}"),
+        ("d6ro{1,-2}", "1d6ro1ro(-2)"),
+        ("10d10cs>=8df=1", "10d10cs>=8f1"),
+        ("2d6 # the sword\r\n+ 5 # strength", "2d6+5"),
         ("2d6!pl1", "2d6!dl1"),
         ("d6x!!1", "1d6x!!1"),
         ("8d6mi2ma5", "8d6min2max5"),
@@ -119,6 +123,7 @@ def test_in_a_condition_the_last_comparison_compares_totals(typed, canonical):
         ("d6r1", "1d6rr1", ["dialect_differs"]),
         ("2d6ro<3", "2d6ro<3", ["dialect_differs"]),
         ("2d6!>=8", "2d6!>=8", ["no_effect"]),
+        ("3d6!5!6", "3d6!5!6", ["dialect_differs"]),
         ("2d6d8", "2d6dl8", ["no_dice_left"]),
         ("5d10cs>=8!", "5d10!cs>=8", ["count_comes_last"]),
     ],
@@ -140,6 +145,9 @@ def test_elsewhere_a_comparison_on_dice_counts_them(typed, canonical, warnings):
         ("foundry", "5d10cs>7", "5d10cs>7"),
         ("avrae", "4d6k3", "4d6kf3"),
         ("avrae", "4d6p<3", "4d6pf<3"),
+        ("avrae", "4d6k<2k>5", "4d6kf{<2,>5}"),
+        ("avrae", "4d6pl1ph1", "4d6dl1dh1"),
+        ("avrae", "d6e5e6", "1d6!{5,6}"),
         ("avrae", "3d6>4", "3d6 > 4"),
         ("avrae", "d%", "1d{0,10,20,30,40,50,60,70,80,90}"),
         ("avrae", "-d6/2", "trunc(-1d6/2)"),
@@ -151,9 +159,16 @@ def test_dialects_switch_readings_and_silence_warnings(dialect, typed, canonical
 
 
 @pytest.mark.parametrize(
-    ("dialect", "typed"), [("foundry", "3d6>4"), ("avrae", "d6r1"), ("avrae", "5d10cs>7")]
+    ("dialect", "typed"),
+    [
+        ("foundry", "3d6>4"),
+        ("avrae", "d6r1"),
+        ("avrae", "5d10cs>7"),
+        ("avrae", "4d6kh1kl1"),
+        ("avrae", "4d6p1pl1"),
+    ],
 )
-def test_dialects_refuse_what_their_tools_lack(dialect, typed):
+def test_dialects_refuse_what_they_cannot_read_as_their_tools_do(dialect, typed):
     with pytest.raises(InvalidExpression):
         distribution(typed, dialect=dialect)
 
@@ -171,6 +186,9 @@ def test_dialects_refuse_what_their_tools_lack(dialect, typed):
         (chance, "d6!>2d6", ["d6! > 2d6"]),
         (distribution, "let n = 8; 5d10cs>=n", ["(5d10cs)>=n", "count(5d10, n, 10)"]),
         (distribution, "let n = 5; d6!>=(n)", ["(d6!)>=(n)"]),
+        (distribution, "5d10cs>= 8", ["5d10cs>=8", "(5d10cs)>=8"]),
+        (distribution, "d6!>= 5", ["d6!>=5", "(d6!)>=5"]),
+        (distribution, "5d10cs>=d10", ["(5d10cs)>=d10"]),
         (chance, "5d10cs>=8", ["5d10cs>=8 >= 1"]),
     ],
 )
@@ -190,6 +208,9 @@ def test_ambiguous_text_is_refused_with_each_spelling(ask, typed, offers):
         ("2.5d6", 0, "whole number"),
         ("(d4-2)d6", 1, "can be -1"),
         ("2d6 fire", 4, "'fire'"),
+        ("2d6 # a\nfire", 8, "'fire'"),
+        ("d6!{5", 5, "'}'"),
+        ("4d6df1", 3, "count of successes"),
         ("2d6 3", 4, "operator"),
         ("3 d6", 2, "operator"),
         ("4d6 kh3", 4, "no space"),
@@ -282,7 +303,8 @@ class Charges(Budget):
         "d{0..1000000000000}",
         "d100000*d100000",
         "100000d100kh50000",
-        "matches(2d1000000)",
+        "straight(2d1000000)",
+        "matches(1000000d6)",
         "(d1000)d(d1000)",
         "d{1:1,2:1000000000000}!",
     ],

@@ -90,13 +90,10 @@ class _Analysis:
         return self._pool(node, parts)
 
     def _pool(self, node: Pool, parts: list[Reach]) -> Reach:
-        self.budget.charge(5e-5 * (1 + len(node.modifiers)) ** 2)
-        own = pool_reach(node, [part.span for part in parts], self.cut)
-        # A doubtful member may be dropped or re-rolled, so nothing is known of the total but its span.
-        doubts = [own.doubt, *(own.total for part in parts if part.doubt)]
-        is_doubtful = own.has_cut or any(part.doubt for part in parts)
-        is_wild = any(part.is_wild for part in parts)
-        return Reach(own.total, _doubt_among(doubts), is_wild, own._replace(has_cut=is_doubtful))
+        doubts = [part.doubt for part in parts]
+        self.budget.charge(5e-5 * (1 + len(node.modifiers)) ** 2 * (1 + sum(map(bool, doubts))))
+        own = pool_reach(node, [part.span for part in parts], doubts, self.cut)
+        return Reach(own.total, own.doubt, any(part.is_wild for part in parts), own)
 
     def _narrowed(self, scope: _Scope, condition: Node, holds: bool) -> _Scope:
         """The scope inside an arm of `if(name < bound, …)` and the like."""
@@ -165,10 +162,11 @@ def _queried(function: str, parts: Sequence[Reach]) -> Reach:
     pool = parts[0].pool
     if pool is None:  # in an arm that is never taken
         return Reach(Span(-inf, inf))
-    span = Span(0, pool.size.high)
+    span = Span(0 if function == "count" else min(pool.size.low, 1), pool.size.high)
+    ranks_needed = parts[1].span.high if function == "nth" else inf
     if function == "nth":
-        span = Span(min(0, pool.faces.low), max(0, pool.faces.high))
+        span = pool.faces if ranks_needed <= pool.size.low else spans.span_of([0, *pool.faces])
     elif function in ("straight", "distinct") and pool.faces.is_finite:
-        span = Span(0, min(pool.size.high, spans.HUGE))
-    is_doubtful = pool.has_cut or any(part.doubt for part in parts)
+        span = Span(span.low, min(pool.size.high, spans.HUGE))
+    is_doubtful = ranks_needed > pool.sure_ranks or any(part.doubt for part in parts[1:])
     return Reach(span, _doubt_among([span]) if is_doubtful else None, parts[0].is_wild)

@@ -139,10 +139,10 @@ def _modifier(modifier: Modifier) -> str:
     match modifier:
         case Keep(amount=amount, highest=highest, drop=drop):
             return f"{'d' if drop else 'k'}{'h' if highest else 'l'}{amount}"
-        case Filter(point=point, drop=drop):
-            return ("pf" if drop else "kf") + _point(point)
-        case Explode(style=style, point=trigger):
-            return _EXPLOSIONS[style] + _point(trigger)
+        case Filter(points=points, drop=drop):
+            return ("pf" if drop else "kf") + _points(points)
+        case Explode(style=style, points=points):
+            return _EXPLOSIONS[style] + _points(points)
         case Reroll(points=points, once=once):
             return "".join(("ro" if once else "rr") + _point(each) for each in points)
         case Clamp(function=function, bound=bound):
@@ -152,6 +152,11 @@ def _modifier(modifier: Modifier) -> str:
 def _counting(counting: Count) -> str:
     failure = "f" + _point(counting.failure) if counting.failure else ""
     return ("cf" if counting.from_bottom else "cs") + _point(counting.success) + failure
+
+
+def _points(points: list[Point]) -> str:
+    listed = ",".join(map(_point, points))
+    return f"{{{listed}}}" if len(points) > 1 else listed
 
 
 def _point(point: Point | None) -> str:

@@ -18,12 +18,13 @@ from oddsmith.dice.syntax import (
 )
 from oddsmith.errors import AmbiguousExpression
 
-MODIFIER_WORD = re.compile(r"!!|!p(?![lhf])|!|xo|x|e|r[or]?|[kp][hlf]?|d[hl]?|min?|max?|c[sf]|f")
+MODIFIER_WORD = re.compile(r"!!|!p(?![lhf])|!|xo|x|e|r[or]?|[kp][hlf]?|d[hlf]?|min?|max?|c[sf]|f")
 OPERATOR = re.compile(r"<=|>=|==|[<>=≤≥]")
 _SIGNED_NUMBER = re.compile(rf"(-?)({NUMBER.pattern})")
 _DICE_SIDES = re.compile(r"d[0-9f%{(]")
 _NOT_CONSTANT = re.compile(r"(?<![a-z_])(?!(?:floor|ceil|round|trunc|abs|min|max)\b)[a-z_{]")
 _OPERATOR_AND_NAME = re.compile(rf"(?:{OPERATOR.pattern})(?:(\()|[a-z_]\w*+(?!\())")
+_OPERATOR_AND_SPACED_NUMBER = re.compile(rf"({OPERATOR.pattern}) +({_SIGNED_NUMBER.pattern})(?![\w.])")
 _ANY_DICE = re.compile(r"(?<![a-z_])d[0-9f%{(]|\{|\bpool\(")
 SEVERAL_READINGS = " Name a dialect to choose its reading."
 
@@ -113,6 +114,7 @@ class PointReader:
             return self.point(negative=False)
         end = self._constant_comparison_end(position, dice_may_follow=True)
         if end is None:
+            self._refuse_spaced_test(position, verb)
             self._refuse_name_as_test(position, verb)
         if end is None or (source.text.startswith("==", position) and self._is_last_in_condition(end)):
             return None
@@ -130,6 +132,18 @@ class PointReader:
             )
         return self.point(negative=False)
 
+    def _refuse_spaced_test(self, position: int, verb: str) -> None:
+        """`5d10cs>= 8` looks like a test on each die, although a space ends the dice."""
+        test = _OPERATOR_AND_SPACED_NUMBER.match(self.source.text, position)
+        if not test or (verb == "explode" and self._is_last_in_condition(test.end())):
+            return
+        dice, operator, number = self.typed(position), test[1], test[2]
+        raise AmbiguousExpression(
+            f"In {dice}{test[0]}, the {test[0]} could say which dice {verb}, or compare the total. Write"
+            f" {dice}{operator}{number} to test each die, or ({dice}){operator}{number} for the total.",
+            position=position,
+        )
+
     def _refuse_name_as_test(self, position: int, verb: str) -> None:
         """`5d10cs>=n` looks like a test on each die, and would otherwise compare the count with n."""
         source = self.source
@@ -137,7 +151,8 @@ class PointReader:
         if not operand or (verb == "explode" and not operand[1]):  # `d6!>armour` is an opposed roll
             return
         end = source.after_bracket(operand.start(1)) if operand[1] else operand.end()
-        if _ANY_DICE.search(source.text[position : end + 2]):
+        is_opposed = verb == "explode" or self.place.in_condition
+        if is_opposed and _ANY_DICE.search(source.text[position : end + 2]):
             return
         dice, test = self.typed(position), source.typed[position:end]
         raise AmbiguousExpression(
@@ -164,6 +179,18 @@ class PointReader:
         else:
             return None
         return None if not dice_may_follow and _DICE_SIDES.match(source.text, end) else end
+
+    def listed_points(self) -> list[Point]:
+        """Tests in braces, such as `{1,>=9}`; none if no brace follows."""
+        source = self.source
+        if source.text[source.at] != "{":
+            return []
+        points: list[Point] = []
+        while source.skip("," if points else "{"):
+            source.peek()
+            points.append(self.required_point("," if points else "{"))
+        source.expect("}", "',' or '}'")
+        return points
 
     def required_point(self, word: str) -> Point:
         point = self.point(negative=True)

@@ -11,6 +11,7 @@ class Dialect(NamedTuple):
     inclusive_points: bool = False  # `<` and `>` in a compare point include the number
     bare_reroll: str = "until"  # or "once", or "error"
     keeps_by_face: bool = False  # `k3` keeps the threes
+    joins_runs: bool = False  # explosions in a row form one set, and so do keeps
     bare_comparison: str = "count"  # `3d6>4` outside a condition; or "total", or "error"
     successes: str = "count"  # `cs` and `cf`; or "display", or "error"
     keeps_last: bool = False  # explode and re-roll first, whatever the written order
@@ -30,6 +31,7 @@ DIALECTS = {
             "avrae",
             bare_reroll="error",
             keeps_by_face=True,
+            joins_runs=True,
             bare_comparison="total",
             successes="error",
             percentile_in_tens=True,

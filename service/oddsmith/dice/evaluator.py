@@ -59,6 +59,8 @@ class Evaluator:
         """The distribution of a node in a single world."""
         system = self.system
         if isinstance(node, Pool):
+            if node.count is None and (function := node.extreme):
+                return self._extreme(function, node.members, world)
             return self.roller.total(node, world)
         if isinstance(node, Number):
             return certain(node.value, system)
@@ -105,15 +107,19 @@ class Evaluator:
 
     def _applied(self, node: Apply, world: Worlds) -> Chances:
         function, system = node.function, self.system
-        arguments = (self.chances(argument, world) for argument in node.arguments)
         if function in ("min", "max"):
-            return reduce(lambda left, right: extreme(function, left, right, system), arguments)
+            return self._extreme(function, node.arguments, world)
+        arguments = (self.chances(argument, world) for argument in node.arguments)
         first = next(arguments)
         if len(node.arguments) == 1:
             return relabelled(operations.unary(function, first.outcomes, self.budget), first.weights, system)
         if function in COMPARISONS:
             return compared(function, first, next(arguments), system)
         return pairwise(function, first, next(arguments), system, node.position)
+
+    def _extreme(self, function: str, nodes: Sequence[Node], world: Worlds) -> Chances:
+        each = (self.chances(node, world) for node in nodes)
+        return reduce(lambda left, right: extreme(function, left, right, self.system), each)
 
     def _spread_by_kind(self, node: Node, worlds: Worlds) -> Spread:
         match node:

@@ -12,9 +12,8 @@ from oddsmith.budget import Budget
 from oddsmith.dice.chances import Chances
 from oddsmith.dice.evaluator import Evaluator
 from oddsmith.dice.exact_system import ExactSystem, rational
-from oddsmith.dice.expression import Evaluated
+from oddsmith.dice.expression import Evaluated, shallowest_cut
 from oddsmith.dice.plain import plain_sum
-from oddsmith.dice.single_dice import Cut
 from oddsmith.dice.summary import Summary
 from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Sum
 from oddsmith.dice.systems import TooManyDigits
@@ -130,7 +129,7 @@ def _tally(tree: Node, evaluated: Evaluated, values: ExactValues, budget: Budget
         return None
     system = ExactSystem(budget)
     try:
-        return _Tally(Evaluator(system, Cut(evaluated.cut.depth, evaluated.cut.digits)).chances(tree), system)
+        return _Tally(Evaluator(system, shallowest_cut(tree, evaluated.cut, budget)).chances(tree), system)
     except TooManyDigits:
         values.too_long()
         return None

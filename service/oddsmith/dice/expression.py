@@ -93,6 +93,18 @@ def evaluate(
         cut = Cut(depth, min(max(needed + 2, cut.digits + 10), DEEPEST))
 
 
+def shallowest_cut(tree: Node, cut: Cut, budget: Budget) -> Cut:
+    """From a cut that leaves no doubt, one that does so with shorter chains, and so shorter fractions."""
+    digits = 2
+    while cut.followed and digits < cut.digits:
+        shallow = Cut(cut.depth, digits)
+        Evaluator(FloatSystem(budget), shallow).chances(tree)
+        if reach_of(tree, shallow, budget).doubt is None:
+            return Cut(cut.depth, digits)
+        digits += digits // 2
+    return Cut(cut.depth, cut.digits)
+
+
 def digits_for(probability: float) -> int:
     """How far explosions must be followed for a probability of about this size to be accurate."""
     return GUARD_DIGITS + ceil(-log10(max(probability, SMALLEST_PROMISED)))

@@ -58,7 +58,7 @@ class ModifierReader:
         if self.points.is_not_equal(position) or not (match := source.take(MODIFIER_WORD)):
             return False
         word = match[0]
-        if word in ("cs", "cf", "f"):
+        if word in ("cs", "cf", "f", "df"):
             self._count(word, position)
             return True
         if self.pool.counting:
@@ -80,7 +80,8 @@ class ModifierReader:
     def _keep(self, word: str, position: int) -> None:
         source = self.source
         if word in ("kf", "pf") or (word in ("k", "p") and self.dialect.keeps_by_face):
-            self.modifiers.append(Filter(self.points.required_point(word), drop=word[0] == "p"))
+            points = self.points.listed_points() or [self.points.required_point(word)]
+            self._add_keep(Filter(points, drop=word[0] == "p"), position)
             return
         if word == "p":
             raise source.error("Write 'pl' to drop the lowest dice, or 'ph' to drop the highest.", position)
@@ -94,7 +95,22 @@ class ModifierReader:
         count = self.pool.count
         if word[0] != "k" and not self.modifiers and isinstance(count, Number) and 0 < count.value <= amount:
             source.warn("no_dice_left", f"{self.points.typed(source.at)} drops every die, so it is always 0.")
-        self.modifiers.append(Keep(amount, highest=word == "k" or word[-1] == "h", drop=word[0] != "k"))
+        self._add_keep(Keep(amount, highest=word == "k" or word[-1] == "h", drop=word[0] != "k"), position)
+
+    def _add_keep(self, keep: Keep | Filter, position: int) -> None:
+        last = self.modifiers[-1] if self.modifiers else None
+        if not (self.dialect.joins_runs and isinstance(last, Keep | Filter) and last.drop == keep.drop):
+            self.modifiers.append(keep)
+        elif isinstance(last, Filter) and isinstance(keep, Filter):
+            last.points += keep.points
+        elif isinstance(last, Keep) and isinstance(keep, Keep) and keep.drop and last.highest != keep.highest:
+            self.modifiers.append(keep)  # drops from opposite ends are the same together as in turn
+        else:
+            raise self.source.error(
+                f"Avrae picks the dice for {self.points.typed(self.source.at)} all at once, which cannot be"
+                " done here for the highest or lowest dice. Leave the dialect out to pick in turn.",
+                position,
+            )
 
     def _explode(self, word: str, position: int) -> None:
         source = self.source
@@ -111,12 +127,24 @@ class ModifierReader:
             and source.text[source.at + 1] not in "lhf"
         ):
             raise source.error("Dice either compound (!!) or penetrate (!p), not both.")
-        point = self.points.trigger("explode")
-        if point and self.points.reach(point) == "none":
+        points = self.points.listed_points()
+        if not points and (point := self.points.trigger("explode")):
+            points = [point]
+        if points and all(self.points.reach(each) == "none" for each in points):
             source.warn(
                 "no_effect", f"No face of {self.points.typed(position)} meets the test, so it never explodes."
             )
-        self.modifiers.append(Explode(_EXPLOSIONS[word], point, position))
+        last, style = self.modifiers[-1] if self.modifiers else None, _EXPLOSIONS[word]
+        if isinstance(last, Explode) and last.style == style and last.points and points:
+            if self.dialect.joins_runs:
+                last.points += points
+                return
+            source.warn(
+                "dialect_differs",
+                "Explosions in a row apply one after another; in Avrae they form one set, which is written"
+                " d6!{5,6} here." + SEVERAL_READINGS,
+            )
+        self.modifiers.append(Explode(style, points, position))
 
     def _reroll(self, word: str, position: int) -> None:
         source = self.source
@@ -132,21 +160,23 @@ class ModifierReader:
                 " Write 'rr' or 'ro'.",
             )
         faces = self.pool.known_faces
-        point = self.points.point(negative=True) if faces else self.points.required_point(word)
-        point = point or Point("==", min(each.low for each in faces))
-        if self.points.reach(point) == "none":
+        points = self.points.listed_points()
+        if not points:
+            point = self.points.point(negative=True) if faces else self.points.required_point(word)
+            points = [point or Point("==", min(each.low for each in faces))]
+        if all(self.points.reach(each) == "none" for each in points):
             source.warn(
                 "no_effect",
                 f"No face of {self.points.typed(position)} meets the test, so it is never re-rolled.",
             )
-        self.modifiers.append(Reroll([point], reading == "once", position))
+        self.modifiers.append(Reroll(points, reading == "once", position))
 
     def _count(self, word: str, position: int) -> None:
         source, counting = self.source, self.pool.counting
-        if word == "f":
+        if word in ("f", "df"):
             if counting is None or counting.failure:
                 raise source.error(
-                    "'f' takes failures off a count of successes, once: 6d10cs>=8f1.", position
+                    f"'{word}' takes failures off a count of successes, once: 6d10cs>=8f1.", position
                 )
             counting.failure = self.points.required_point(word)
             return

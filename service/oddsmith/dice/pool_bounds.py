@@ -1,6 +1,7 @@
 """The range of a pool's total, and the part of it that a cut explosion can affect. See `bounds`."""
 
 from collections.abc import Sequence
+from functools import reduce
 from math import inf
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class PoolReach(NamedTuple):
     doubt: Span | None
     size: Span
     faces: Span
-    has_cut: bool
+    sure_ranks: float  # how many of the highest dice no cut can affect
 
 
 class _Part(NamedTuple):
@@ -29,8 +30,8 @@ class _Part(NamedTuple):
     faces: Span
 
 
-def pool_reach(pool: Pool, given: Sequence[Span], cut: Cut) -> PoolReach:
-    """`given` holds the spans of the pool's children, in order."""
+def pool_reach(pool: Pool, given: Sequence[Span], doubts: Sequence[Span | None], cut: Cut) -> PoolReach:
+    """`given` holds the spans of the pool's children, in order, and `doubts` their doubts."""
     count = Span(1, 1) if pool.count is None else Span(max(given[0].low, 0), max(given[0].high, 0))
     if pool.members:
         parts = [_Part(count, member) for member in given[-len(pool.members) :]]
@@ -41,21 +42,69 @@ def pool_reach(pool: Pool, given: Sequence[Span], cut: Cut) -> PoolReach:
     fresh = _faces(parts)
     _check_top_face(pool, fresh)
     # Each of `cut_rolls` describes the pool, true or computed, given that one of its explosions was cut.
-    cut_rolls: list[list[_Part]] = []
+    cut_rolls = _with_cut_member(pool, parts, doubts)
+    is_unknown = cut_rolls is None
+    cut_rolls = cut_rolls or []
     for index, modifier in enumerate(pool.modifiers):
         cut_rolls = [_after(modifier, each, fresh, cut) for each in cut_rolls]
         followed = cut.followed.get(modifier, []) if isinstance(modifier, Explode) else []
         if isinstance(modifier, Explode) and followed and not _hides_cut(modifier, followed, pool, index):
-            cut_rolls.append(_after_cut(modifier, parts, fresh, cut))
+            cut_roll = _after_cut(modifier, parts, fresh, cut)
+            if modifier.style != "compound" or not _is_settled(cut_roll[-1].faces, pool, index + 1):
+                cut_rolls.append(cut_roll)
         parts = _after(modifier, parts, fresh, cut)
-    doubts = [_total(each, pool.counting, fresh) for each in cut_rolls]
-    doubt = hull([each for each in doubts if each.low != each.high])
-    has_cut = any(modifier in cut.followed for modifier in pool.modifiers)
-    return PoolReach(_total(parts, pool.counting, fresh), doubt, _size(parts), _faces(parts), has_cut)
+    totals = [_total(each, pool.counting, fresh) for each in ([parts] if is_unknown else cut_rolls)]
+    doubt = hull([each for each in totals if each.low != each.high])
+    sure_ranks = 0 if any(doubts) else _sure_ranks(pool, cut)
+    return PoolReach(_total(parts, pool.counting, fresh), doubt, _size(parts), _faces(parts), sure_ranks)
+
+
+def _with_cut_member(
+    pool: Pool, members: list[_Part], doubts: Sequence[Span | None]
+) -> list[list[_Part]] | None:
+    """The pool given that one member is in doubt, for each that can be; None if that does not cover it."""
+    if not any(doubts):
+        return []
+    is_rolled_again = any(isinstance(each, Explode | Reroll) for each in pool.modifiers)
+    if not pool.members or any(doubts[: -len(members)]) or is_rolled_again or len(members) > _MOST_PARTS:
+        return None
+    rolls = []
+    for at, doubt in enumerate(doubts[-len(members) :]):
+        if doubt and not _is_settled(doubt, pool, 0):
+            size, faces = members[at]
+            others = _Part(Span(max(size.low - 1, 0), max(size.high - 1, 0)), faces)
+            rolls.append([*members[:at], *members[at + 1 :], others, _Part(Span(1, 1), doubt)])
+    return rolls
+
+
+def _is_settled(faces: Span, pool: Pool, start: int) -> bool:
+    """Whether the modifiers from `start` on treat a die alike, whichever of these faces it shows."""
+    for modifier in pool.modifiers[start:]:
+        if not isinstance(modifier, Clamp):
+            return faces.low == faces.high
+        faces = spans.binary(modifier.function, faces, Span(modifier.bound, modifier.bound))
+    if pool.counting and pool.counting.success:
+        faces = _score(faces, pool.counting, faces)
+    return faces.low == faces.high
+
+
+def _sure_ranks(pool: Pool, cut: Cut) -> float:
+    explosions = [each for each in pool.modifiers if isinstance(each, Explode) and each in cut.followed]
+    if not explosions:
+        return inf
+    if explosions != [pool.modifiers[-1]] or explosions[0].style == "compound":
+        return 0
+    return _copies_before_cut(cut.followed[explosions[0]])
+
+
+def _copies_before_cut(followed: list[Followed]) -> int:
+    """If just one face explodes: a chain that is cut holds at least this many dice that show it."""
+    is_one_face = len({end for each in followed for end in each.hits}) == 1
+    return min(each.least_hits for each in followed) if is_one_face else 0
 
 
 def _check_top_face(pool: Pool, fresh: Span) -> None:
-    needing = [each.position for each in pool.modifiers if isinstance(each, Explode) and each.point is None]
+    needing = [each.position for each in pool.modifiers if isinstance(each, Explode) and not each.points]
     needing += [pool.counting.position] if pool.counting and pool.counting.success is None else []
     if needing and pool.members and not fresh.is_finite:
         raise InvalidExpression(
@@ -70,7 +119,9 @@ def _hides_cut(explode: Explode, followed: list[Followed], pool: Pool, index: in
     hits = span_of([end for each in followed for end in each.hits])
     following = pool.modifiers[index + 1] if index + 1 < len(pool.modifiers) else None
     if isinstance(following, Keep) and not following.drop:
-        return hits.low == hits.high and following.amount <= min(each.least_hits for each in followed)
+        return following.amount <= _copies_before_cut(followed)
+    if isinstance(following, Filter):
+        return _filtered(following, _Part(Span(1, 1), hits)).size == _ZERO
     counting = pool.counting
     if following is None and counting and counting.success:
         return all(_meets(hits, point) == _ZERO for point in (counting.success, counting.failure) if point)
@@ -91,24 +142,23 @@ def _after(modifier: Modifier, parts: list[_Part], fresh: Span, cut: Cut) -> lis
                 )
                 for size, faces in parts
             ]
-        case Filter(point=point, drop=drop):
-            staying = [
-                spans.unary("not", _meets(faces, point)) if drop else _meets(faces, point)
-                for _, faces in parts
-            ]
-            return [
-                _Part(
-                    spans.binary("*", size, stays),
-                    spans.narrowed(faces, point.comparison, _at(point), not drop),
-                )
-                for (size, faces), stays in zip(parts, staying, strict=True)
-            ]
+        case Filter():
+            return [_filtered(modifier, part) for part in parts]
         case Keep():
             return _kept(modifier, parts)
     extra = _extra_dice(modifier, fresh, cut, is_cut=False)
     if modifier.style == "compound":
         return [_Part(size, spans.binary("+", faces, _sum(extra))) for size, faces in parts]
     return parts + [_Part(spans.binary("*", _size(parts), size), faces) for size, faces in extra]
+
+
+def _filtered(by: Filter, part: _Part) -> _Part:
+    met = Span(*map(max, zip(*(_meets(part.faces, point) for point in by.points), strict=True)))
+    left = [spans.narrowed(part.faces, point.comparison, _at(point), not by.drop) for point in by.points]
+    faces = span_of([end for each in left for end in each])
+    if by.drop:  # a die that stays has missed every point
+        faces = reduce(lambda a, b: spans.overlap(a, b) or a, left)
+    return _Part(spans.binary("*", part.size, spans.unary("not", met) if by.drop else met), faces)
 
 
 def _extra_dice(explode: Explode, fresh: Span, cut: Cut, is_cut: bool) -> list[_Part]:

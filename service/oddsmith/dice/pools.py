@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from oddsmith.dice.chances import Chances, certain, from_rows
+from oddsmith.dice.coincidences import of_fair_dice
 from oddsmith.dice.hands import Hands, modified
 from oddsmith.dice.rows import Rows
 from oddsmith.dice.single_dice import Die, SingleDice
@@ -46,6 +47,8 @@ def features(handful: Handful, pool: Pool, wanted: Collection[Feature], single: 
     hands = _hands(handful, [*before, *keeps, *after] if after else before, single)
     if Feature("straight") in wanted and any(die.shows.outcomes.below is not None for die in hands.kinds):
         raise InvalidExpression("straight needs dice whose faces are whole numbers.", position=pool.position)
+    if not keeps and len(wanted) == 1 and (found := of_fair_dice(hands, *wanted, system=single.system)):
+        return found.rows(*wanted)
     return _swept(hands, [] if after else keeps, [], pool.counting, wanted, single)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from math import ceil, log10
 from typing import Any, NamedTuple
 
@@ -102,15 +103,16 @@ class SingleDice:
         scores = self.meets(faces, counting.success or bare).astype(np.int64)
         return Column(scores - self.meets(faces, counting.failure) if counting.failure else scores, None, 1)
 
-    def meets(self, faces: Column, point: Point) -> Flags:
-        self.system.budget.charge(5e-6 + len(faces) * (2e-9 if faces.is_small else 2e-7))
-        return operations.meets(faces, point)
+    def meets(self, faces: Column, *points: Point) -> Flags:
+        """The faces that meet any of the points."""
+        self.system.budget.charge(len(points) * (5e-6 + len(faces) * (2e-9 if faces.is_small else 2e-7)))
+        return reduce(np.logical_or, (operations.meets(faces, point) for point in points))
 
     def affected(self, die: Die, modifier: Filter | Explode) -> Flags:
         """The faces that a filter drops, or that explode."""
         if isinstance(modifier, Filter):
-            return self.meets(die.shows.outcomes, modifier.point) == modifier.drop  # type: ignore[no-any-return]
-        flags = self.meets(die.shows.outcomes, modifier.point or Point("==", die.fresh.at(-1)))
+            return self.meets(die.shows.outcomes, *modifier.points) == modifier.drop  # type: ignore[no-any-return]
+        flags = self.meets(die.shows.outcomes, *modifier.points or [Point("==", die.fresh.at(-1))])
         return flags & (self.cut.depth != 0)
 
     def chain(self, fresh: Chances, explode: Explode) -> Chain:
@@ -181,15 +183,12 @@ class SingleDice:
         return mixture([unchanged, changed.times(die.shows.share(chosen))], self.system)
 
     def _rerolled(self, die: Die, reroll: Reroll) -> Chances:
-        def matching(chances: Chances) -> Flags:
-            return np.logical_or.reduce([self.meets(chances.outcomes, point) for point in reroll.points])  # type: ignore[no-any-return]
-
-        again = matching(die.shows)
+        again = self.meets(die.shows.outcomes, *reroll.points)
         if not again.any():
             return die.shows
         replacement = die.fresh
         if not reroll.once:
-            accepted = ~matching(die.fresh)
+            accepted = ~self.meets(die.fresh.outcomes, *reroll.points)
             if not accepted.any():
                 raise InvalidExpression(
                     "Every face is re-rolled, so this die never stops.", position=reroll.position

@@ -9,14 +9,14 @@ from oddsmith.dice.syntax import Rational
 from oddsmith.errors import InvalidExpression, Notice, quoted
 from oddsmith.limits import Limits
 
-_SPACES = "\t\n\r\f\v\u00a0\u2002\u2003\u2007\u2009\u200a\u200b\u202f\u3000\ufeff"
-_TWINS = str.maketrans(ascii_uppercase + "−–×÷" + _SPACES, ascii_lowercase + "--*/" + " " * len(_SPACES))
+_SPACES = "\t\f\v\u00a0\u2002\u2003\u2007\u2009\u200a\u200b\u202f\u3000\ufeff"
+_TWINS = str.maketrans(ascii_uppercase + "−–×÷\r" + _SPACES, ascii_lowercase + "--*/\n" + " " * len(_SPACES))
 _NEEDS_TIDYING = re.compile(r"[^ -\"$-.0-@a-z^_{}]")
 
-_COMMAND = re.compile(r" */r(?:oll)?(?![a-ce-z_])")
-_LABEL_OR_COMMENT = re.compile(r"(?<=[\w)}!%\]]) *\[[^\[\]]*\]|#.*")
+_COMMAND = re.compile(r"\s*/r(?:oll)?(?![a-ce-z_])")
+_LABEL_OR_COMMENT = re.compile(r"(?<=[\w)}!%\]])\s*\[[^\[\]]*\]|#.*")
 _INLINE_ROLL = re.compile(r"( *)\[\[(.*)\]\]( *)")
-_REPEAT = re.compile(r" *[0-9]+ ?(#) ?[0-9]*d[0-9]")
+_REPEAT = re.compile(r"\s*[0-9]+ ?(#) ?[0-9]*d[0-9]")
 _REFERENCE = re.compile(r"[@?]\{[^}]*\}?|@[\w.]*")
 _NEXT_TEXT = re.compile(r"[\w.]+|.")
 _OPERAND_MARK = re.compile(
@@ -133,7 +133,7 @@ def _tidied(typed: str) -> str:
             " pool(6, 4d6).",
             position=repeat.start(1),
         )
-    text = _LABEL_OR_COMMENT.sub(_blanked, text)
+    text = _LABEL_OR_COMMENT.sub(_blanked, text).replace("\n", " ")
     if inline := _INLINE_ROLL.fullmatch(text):
         text = f"{inline[1]}  {inline[2]}  {inline[3]}"
     return text

@@ -91,7 +91,7 @@ class _Sweep:
         so_far = [self.system.running_sum(weights) for _, weights in kinds]
         for negated, kind, at in sorted(places):
             hit, miss, total = kinds[kind][1][at], so_far[kind][at - 1], so_far[kind][at]
-            hit, miss = (hit / total, miss / total) if total else (1, 0)  # it can underflow
+            hit, miss = (hit / total, miss / total) if at and total else (1, 0)  # the total can underflow
             yield _Step(-negated, kind, coin(hit, miss, self.system) if at else None)
 
     def _told_apart(self, shows: Chances) -> tuple[list[Rational], Any]:

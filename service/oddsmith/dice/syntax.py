@@ -29,7 +29,7 @@ class Point(NamedTuple):
         return bool(COMPARISONS[self.comparison](face, self.value))
 
 
-# Modifiers. Where `point` may be None, the die's own top face is meant.
+# Modifiers. A die meets a list of points if it meets any of them.
 
 
 @dataclass(eq=False)
@@ -45,14 +45,14 @@ class Keep:
 class Filter:
     """Keeps, or drops, the dice that meet a test."""
 
-    point: Point
+    points: list[Point]
     drop: bool
 
 
 @dataclass(eq=False)
 class Explode:
     style: str  # "separate", "once", "compound" or "penetrate"
-    point: Point | None
+    points: list[Point]  # none stands for the die's top face
     position: int
 
 
@@ -73,7 +73,7 @@ class Clamp:
 class Count:
     """Totals a pool by counting its successes, less its failures, instead of adding its faces."""
 
-    success: Point | None
+    success: Point | None  # None stands for the die's top face
     position: int
     from_bottom: bool = False  # a bare `cf`
     failure: Point | None = None
@@ -165,6 +165,14 @@ class Pool(Node):
     @property
     def has_keeps(self) -> bool:
         return any(isinstance(modifier, Keep) for modifier in self.modifiers)
+
+    @property
+    def extreme(self) -> str | None:
+        """For a group that only keeps its highest or lowest member: "max" or "min"."""
+        match self:
+            case Pool(count=None, counting=None, modifiers=[Keep(amount=1, drop=False, highest=highest)]):
+                return "max" if highest else "min"
+        return None
 
     @property
     def known_faces(self) -> Faces:

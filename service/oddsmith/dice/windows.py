@@ -63,7 +63,7 @@ def _worths(die: Die, after: Sequence[Modifier], counting: Count | None, single:
         if isinstance(modifier, Clamp):
             faces = single.clamped(faces, modifier)
         elif isinstance(modifier, Filter):
-            stays &= single.meets(faces, modifier.point) != modifier.drop
+            stays &= single.meets(faces, *modifier.points) != modifier.drop
     worths = single.scores(faces, die.fresh, counting) if counting else faces
     return (
         worths if stays is True else Column.reduced(worths.above * stays, worths.denominators(), worths.bound)

@@ -7,13 +7,13 @@ from oddsmith.errors import InvalidParameter, Notice, quoted
 
 _MOST_FIELDS = 100
 
-_IGNORED = r"\[(?!\[)[^\[\]]*\]|#.*"  # labels and comments
-_GAP_OR_IGNORED = re.compile(rf"(\s+)|{_IGNORED}", re.DOTALL)
+_IGNORED = r"(?<!\[)\[(?!\[)[^\[\]]*\]|#[^\r\n]*"  # labels and comments
+_GAP_OR_IGNORED = re.compile(rf"(\s+)|{_IGNORED}")
 # These two are matched against the text before a gap, reversed, since patterns cannot look far behind.
 _OPERAND_END = re.compile(r"(?!(?:tel|dna|ro|ton)\b|(?:r|llor)/)(?:[\w)\]}!]|%d(?![a-z_]))", re.IGNORECASE)
 _FUNCTION_END = re.compile(
     "(?:{})\\b".format(
-        "floor|ceil|round|abs|min|max|if|nth|count|matches|straight|distinct|table|pool"[::-1]
+        "floor|ceil|round|trunc|abs|min|max|if|nth|count|matches|straight|distinct|table|pool"[::-1]
     ),
     re.IGNORECASE,
 )
