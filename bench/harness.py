@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+TURN_SECONDS = 0.02
+
 
 class Row(NamedTuple):
     """A line of the report. A row without a target only informs."""
@@ -22,13 +24,17 @@ class Row(NamedTuple):
         return self.target is None or (self.ratio is not None and self.ratio >= self.target)
 
 
-def best_times(*calls: Callable[[], object], seconds: float = 0.4, rounds: int = 3) -> list[float]:
-    """The least time of each call. They take turns, so that a drift in the machine's speed touches all."""
+def best_times(*calls: Callable[[], object], seconds: float = 1.0, rounds: int = 3) -> list[float]:
+    """The least time of each call. They take short turns, so that a drift in the machine's speed touches all.
+
+    There are at least so many rounds, and more until there have been about so many seconds for each call.
+    """
     best = [float("inf")] * len(calls)
-    for _ in range(rounds):
+    deadline = perf_counter() + seconds * len(calls)
+    gc.collect()
+    while (rounds := rounds - 1) >= 0 or perf_counter() < deadline:
         for index, call in enumerate(calls):
-            gc.collect()
-            until = perf_counter() + seconds / rounds
+            until = perf_counter() + TURN_SECONDS
             while True:
                 started = perf_counter()
                 call()

@@ -183,3 +183,19 @@ def test_a_worker_does_not_outlive_its_master(start_server):
     [worker] = server.workers()
     server.process.kill()
     assert wait_until(lambda: resident_bytes(worker) == 0)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_saturated_worker_passes_connections_on_if_there_is_another(start_rigged, dial, workers):
+    server = start_rigged(f"--workers={workers}", cache_bytes=0)
+    wires = [dial(server) for _ in range(3)]  # some worker has two of them
+
+    def one_is_closed():
+        for wire in wires:
+            for _ in range(50):
+                wire.send(get("/v1/rigged?act=spin&amount=0.005"))
+                if wire.receive().headers["Connection"] == "close":
+                    return True
+        return False
+
+    assert wait_until(one_is_closed) if workers > 1 else not one_is_closed()

@@ -211,7 +211,7 @@ class Connection(asyncio.Protocol):
     def _head(self, request: Request, visit: Visit, reply: Reply) -> bytes:
         service = self._service
         headers = service.gateway.finish(visit, reply)
-        if service.draining:
+        if service.draining or (not self._reader.buffer and service.passes_connection_on()):
             request.connection = "close"
         if request.connection:
             headers.append(("Connection", request.connection))

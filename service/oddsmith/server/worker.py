@@ -12,7 +12,7 @@ from contextlib import suppress
 from email.utils import formatdate
 from importlib import import_module
 from math import inf
-from time import monotonic
+from time import monotonic, process_time
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from oddsmith.server.lanes import Lanes
 from oddsmith.server.spool import Spool
 
 _TICK_SECONDS = 0.1
+_SATURATED = 0.7  # the share of a tick spent computing, from which a worker passes a connection on
 _LAST_CALL_SECONDS = 0.5  # for a request that was sent just as its idle connection was to be closed
 _MOST_UNSENT_IN_KERNEL = 256 * 1024
 
@@ -33,7 +34,7 @@ _MOST_UNSENT_IN_KERNEL = 256 * 1024
 class Service:
     """What a worker's connections share."""
 
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Gateway, has_siblings: bool) -> None:
         self.gateway = gateway
         self.settings = gateway.settings
         self.spool = Spool(self.settings.capacity.spooled_bytes)
@@ -54,6 +55,9 @@ class Service:
             "wsgi.run_once": False,
         }
         self._held_bytes = 0
+        self._has_siblings = has_siblings
+        self._is_saturated = False
+        self._last_tick = monotonic(), process_time()
 
     def opened(self, connection: Connection) -> None:
         """Admit a connection. If there are too many, one that is idle or stalled makes room for it."""
@@ -79,10 +83,22 @@ class Service:
             largest = max(self.connections, key=lambda each: each.held_bytes)
             largest.dismiss(overloaded("Too many requests are unfinished", "buffered_bytes"))
 
+    def passes_connection_on(self) -> bool:
+        """Whether to close a connection after this answer, so that its client may reach an idle worker.
+
+        The worker that wakes first can accept a whole burst of connections, which would then stay for good.
+        """
+        if not self._is_saturated or len(self.connections) < 2:
+            return False
+        self._is_saturated = False  # one in each tick
+        return True
+
     def tick(self) -> None:
         self.date = formatdate(usegmt=True)
         self.gateway.access_log.flush()
-        now = monotonic()
+        (then, spent_then), (now, spent) = self._last_tick, (monotonic(), process_time())
+        self._last_tick = now, spent
+        self._is_saturated = self._has_siblings and spent - spent_then > _SATURATED * (now - then)
         for connection in [each for each in self.connections if each.deadline < now]:
             connection.time_out()
 
@@ -107,7 +123,7 @@ def _warm_up() -> None:
 
 async def _serve(worker: Any) -> None:
     loop = asyncio.get_running_loop()
-    service = Service(worker.wsgi.wsgi_app)
+    service = Service(worker.wsgi.wsgi_app, has_siblings=worker.cfg.workers > 1)
     settings = service.settings
 
     async def run_for(seconds: float, until: Callable[[], bool] = lambda: False) -> None:
