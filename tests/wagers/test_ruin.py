@@ -245,3 +245,7 @@ def test_tables_keep_to_their_limits():
         ruin_table(10, p=0.4, budget=Budget(limits))
     with pytest.raises(TooExpensive, match="answer_bytes"):
         ruin_table(50_000, p=0.4, exact=True)
+
+
+def test_a_q_that_a_program_worked_out_in_doubles_is_taken_for_the_rest():
+    assert_close(ruin(5, 10, p=0.7, q=1 - 0.7)["ends"]["win"], 1 / (1 + Fraction(3, 7) ** 5))

@@ -90,6 +90,34 @@ def test_percentiles_far_past_the_limit_on_steps():
     assert_close(median, percentiles(10**6, 2 * 10**6, mean=0, sd=1, percentiles=50)[0], 1e-11)
 
 
+@pytest.mark.parametrize(
+    ("start", "goal", "weights"),
+    [
+        (150, 330, {-1: 2, 2: 1}),  # it ends only in every third round, at each end
+        (200, 360, {-3: 10, -1: 9, 0: 5, 4: 10}),
+        (300, None, {-2: 3, -1: 48, 0: 8, 1: 39, 2: 4}),
+        (170, 400, {-3: 5, 1: 6, 3: 3}),
+    ],
+)
+def test_late_percentiles_of_any_step_match_following_every_purse(start, goal, weights):
+    levels = [1, 50, 99]
+    found = percentiles(start, goal, step=die(weights), percentiles=levels)
+    assert found[-1] > 2_000
+    loss, top = -min(weights), goal or start + 1_000
+    step = np.bincount(np.add(list(weights), loss), list(weights.values())) / sum(weights.values())
+    purses, playing = np.eye(top - 1)[start - 1], [1.0]
+    for _ in range(found[-1]):
+        purses = np.convolve(purses, step)[loss : loss + top - 1]
+        playing.append(purses.sum())
+    assert found == [np.argmax(np.array(playing) <= 1 - level / 100) for level in levels]
+
+
+def test_a_vast_fair_game_of_any_step_lasts_as_brownian_motion_does():
+    walk = percentiles(40_000, 90_000, step="d{-1:2,2:1}", percentiles=[5, 95])
+    motion = percentiles(40_000, 90_000, mean=0, sd=2**0.5, percentiles=[5, 95])
+    assert walk == pytest.approx(motion, rel=1e-4)  # overshooting the goal adds a part in 100,000
+
+
 def test_percentiles_at_the_edges():
     assert percentiles(3, 10, p=0.5, percentiles="0,100") == [3, None]
     assert percentiles(1, 2, p=0.5, percentiles="0,50,100") == [1, 1, 1]

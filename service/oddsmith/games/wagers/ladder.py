@@ -40,7 +40,8 @@ class _Ring:
         self.one = fmpz_poly([fmpz(1) << bits])
         self._budget = budget
         self._reciprocal = self._find_reciprocal()
-        self._squares = [self.divide(self.one.left_shift(1))]
+        self._squares = [(landing, self.one)]  # of x^depth
+        self._last_power = 0, self.one
 
     def product(self, one: fmpz_poly, other: fmpz_poly) -> fmpz_poly:
         if not (one and other):
@@ -56,7 +57,7 @@ class _Ring:
         return self.divide(self.product(one, other))[0]
 
     def times_power(self, divided: _Divided, power: int) -> _Divided:
-        """Multiply by x^power."""
+        """Multiply by x^(depth · power)."""
         for bit in range(power.bit_length()):
             if bit == len(self._squares):
                 self._squares.append(self.times_divided(self._squares[-1], self._squares[-1]))
@@ -70,9 +71,14 @@ class _Ring:
         return remainder, quotient + self.divide(crossed)[0]
 
     def ruin(self, start: int) -> Fraction:
-        remainder = self.one
-        for bit in bin(start + self.depth - 1)[2:]:
-            remainder = self.divide(self.product(remainder, remainder).left_shift(int(bit)))[0]
+        power, rest = divmod(start + self.depth - 1, self.depth)
+        if power != self._last_power[0]:  # a search for a bankroll ends with many starts that share it
+            remainder = self.one
+            for bit in bin(power)[2:]:
+                remainder = self.times(remainder, remainder)
+                remainder = self.times(remainder, self.landing) if int(bit) else remainder
+            self._last_power = power, remainder
+        remainder = self.divide(self._last_power[1].left_shift(rest))[0]
         return Fraction(int(remainder(fmpz(1))), 1 << self.bits)
 
     def _find_reciprocal(self) -> fmpz_poly:
@@ -102,11 +108,11 @@ def _fairness_bits(walk: Walk) -> int:
 
 
 def _blocks(walk: Walk, bits: int, discount: Fraction) -> list[tuple[int, fmpz_poly]]:
-    """The round's polynomial as (power of x, piece below x^D), from the top down, less the empty pieces."""
+    """The round's polynomial as (power of x^D, piece below x^D), from the top down, less empty pieces."""
     depth = walk.largest_loss
     pieces: dict[int, fmpz_poly] = {}
     for gain, weight in reversed(walk.weights.items()):
-        piece = pieces.setdefault((gain + depth) // depth * depth, fmpz_poly())
+        piece = pieces.setdefault(gain // depth + 1, fmpz_poly())
         piece[gain % depth] = (weight * discount.numerator << bits) // (
             walk.denominator * discount.denominator
         )

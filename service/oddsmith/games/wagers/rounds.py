@@ -20,6 +20,7 @@ from oddsmith.values import (
 LARGEST_PURSE = 10**100
 _LEAST_BROWNIAN, _MOST_BROWNIAN = Fraction(1, 10**50), 10**50
 _ZERO = Fraction(0)
+_ROUNDING = Fraction(1, 10**15)  # a program that sends p = 0.7 and 1 − p sends 0.30000000000000004
 _WAYS = (("p", "q"), ("roll", "win_on", "lose_on"), ("step",), ("mean", "sd"))
 _HOW = "Give a round in one way: p (and q), roll with win_on and lose_on, step, or mean with sd."
 _CUT_SHORT: Notice = {
@@ -204,9 +205,9 @@ def _read_p_and_q(given_p: object, given_q: object) -> tuple[Fraction, Fraction]
     if given_q is None:
         return p, 1 - p
     q = read_probability(given_q, "q")
-    if p + q > 1:
+    if p + q > 1 + _ROUNDING:
         raise InvalidParameter(f"p + q must be at most 1, not {quoted(p + q)}. Leave out q for 1 − p.", "q")
-    return p, q
+    return (p, q) if p + q <= 1 else (p / (p + q), q / (p + q))
 
 
 def _even_money(

@@ -1,14 +1,16 @@
 """The percentiles of the length of a game of ruin."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
 from oddsmith.budget import Budget
 from oddsmith.errors import InvalidParameter
 from oddsmith.games.answer import GameAnswer
 from oddsmith.games.wagers.first_passage import ended_by
+from oddsmith.games.wagers.late_rounds import LateRounds, mixing_rounds
 from oddsmith.games.wagers.rounds import Diffusion, Round, Walk
 from oddsmith.games.wagers.rounds_played import follow
 from oddsmith.games.wagers.shared import TIE, first_to_reach, least_that, read_levels, running_total
@@ -20,6 +22,9 @@ _ROUNDS_FOLLOWED = 2_000
 _LATEST_ROUND = 2**53
 # The closed form's error is absolute, so it cannot place a percentile that leaves less than this above it.
 _THINNEST_TAIL = Fraction(1, 10**9)
+# Nor can the Fourier sum for other steps, whose error is larger, at either end.
+_THINNEST_SUMMED_TAIL = 1e-6
+_MOST_PURSES_SQUARED = 300  # up to here the chain solver is as quick, and more accurate
 
 
 def ruin_percentiles(
@@ -85,13 +90,21 @@ def _walk_percentiles(
     is_closed = walk.is_simple and 1 - levels[-1] >= _THINNEST_TAIL and walk.variance > 1e-30
     has_chain = to_win is not None and to_lose + to_win < budget.limits.states
     most = min(budget.limits.steps, _ROUNDS_FOLLOWED) if is_closed else budget.limits.steps
-    if _at_least(walk, to_lose, to_win, levels[0 if is_closed or has_chain else -1], answer) > most:
+    mixed = inf if is_closed else _summed_from(walk, to_lose, to_win, levels, answer, budget)
+    is_summed = mixed <= most
+    most = followed = int(min(most, mixed))
+    if (
+        _at_least(walk, to_lose, to_win, levels[0 if is_closed or is_summed or has_chain else -1], answer)
+        > most
+    ):
         most = 0
     found = _follow_to(levels, walk, to_lose, to_win, most, budget)
     if late := levels[len(found) :]:
         if is_closed:
             chance = ended_by(walk, to_lose, to_win, budget)
             found |= {level: _late_round(chance, level, most) for level in late}
+        elif is_summed:
+            found |= _by_sums(late, walk, to_lose, to_win, followed, budget)
         elif has_chain and to_win:
             found |= _by_chain(late, walk, to_lose, to_lose + to_win, budget)
         else:
@@ -118,11 +131,53 @@ def _late_round(chance: Callable[[int], float], level: Fraction, after: int) -> 
     share = float(level) - TIE * float(min(level, 1 - level))
     rounds = least_that(lambda rounds: chance(rounds) >= share, after + 1, _LATEST_ROUND)
     if rounds is None:
-        raise InvalidParameter(
-            "A percentile is above 2^53 rounds. Leave it out, or use the Brownian model (mean and sd).",
-            "percentiles",
-        )
+        raise _too_late()
     return rounds
+
+
+def _too_late() -> InvalidParameter:
+    return InvalidParameter(
+        "A percentile is above 2^53 rounds. Leave it out, or use the Brownian model (mean and sd).",
+        "percentiles",
+    )
+
+
+def _summed_from(
+    walk: Walk, to_lose: int, to_win: int | None, levels: list[Fraction], answer: GameAnswer, budget: Budget
+) -> float:
+    """The round from which a Fourier sum should place these levels; inf if it should not."""
+    if to_win is not None and to_lose + to_win <= _MOST_PURSES_SQUARED:
+        return inf
+    if min(float(levels[0]), float(1 - levels[-1]) - answer["never_ends"]) < _THINNEST_SUMMED_TAIL:
+        return inf
+    if _at_least(walk, to_lose, to_win, levels[-1], answer) > _LATEST_ROUND:
+        raise _too_late()
+    # The sums grow dearer with the longest stride, so it pays to follow more rounds first.
+    cheaper = min(20 * max(walk.largest_loss, walk.largest_win) ** 2, budget.limits.steps)
+    return max(_ROUNDS_FOLLOWED, cheaper, mixing_rounds(walk, budget))
+
+
+def _by_sums(
+    levels: list[Fraction], walk: Walk, to_lose: int, to_win: int | None, after: int, budget: Budget
+) -> dict[Fraction, int | float | None]:
+    """Each octave of lengths takes a sum of its own, so the search begins where Brownian motion would end."""
+    motion = Diffusion(walk.drift, Fraction(sqrt(walk.variance)))
+    roughly = ended_by(motion, Fraction(to_lose), None if to_win is None else Fraction(to_win), budget)
+    late = LateRounds(walk, to_lose, to_win, budget)
+
+    def place(share: float) -> int:
+        guess = least_that(lambda rounds: roughly(float(rounds)) >= share, after + 1, _LATEST_ROUND)
+        first, last = late.octave(guess or after + 1)
+        while first > after + 1 and late(first) >= share:
+            first, last = late.octave(first - 1)
+        while late(last) < share:
+            if last > _LATEST_ROUND:
+                raise _too_late()
+            first, last = late.octave(last + 1)
+        rounds = range(max(first, after + 1), last)
+        return rounds.start + bisect_left(rounds, share, key=late)
+
+    return {level: place(float(level)) for level in levels}
 
 
 def _by_chain(

@@ -132,7 +132,7 @@ def _exact_in_units(round_: Round, goal: int, values: ExactValues, budget: Budge
         inside = list(zip(*ends, means, strict=True))[1:-1]
     elif (bits := closed_form.exact_bits(round_, goal / 2, values)) is not None:
         budget.limits.require("answer_bytes", 10 * goal * bits / BITS_PER_DIGIT, "goal")
-        budget.charge(goal * (1.5e-5 + 4 * gcd_seconds(2 * bits)), 4 * goal * bits)
+        budget.charge(goal * (1.5e-5 + 7 * gcd_seconds(2 * bits)), 4 * goal * bits)
         outcomes = (
             closed_form.ends_and_mean(round_, start, goal - start, rational) for start in range(1, goal)
         )
