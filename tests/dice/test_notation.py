@@ -149,6 +149,7 @@ def test_elsewhere_a_comparison_on_dice_counts_them(typed, canonical, warnings):
         ("avrae", "4d6pl1ph1", "4d6dl1dh1"),
         ("avrae", "d6e5e6", "1d6!{5,6}"),
         ("avrae", "3d6>4", "3d6 > 4"),
+        ("avrae", "1d20!=1", "1d20 != 1"),
         ("avrae", "d%", "1d{0,10,20,30,40,50,60,70,80,90}"),
         ("avrae", "-d6/2", "trunc(-1d6/2)"),
     ],

@@ -94,6 +94,8 @@ class PointReader:
         source = self.source
         if not source.text.startswith("!=", position) or source.text.startswith("!==", position):
             return False
+        if self.dialect.bare_comparison == "total":
+            return True
         end = self._constant_comparison_end(position + 1)
         if end is None or self.pool.counting or self._is_last_in_condition(end):
             return True
