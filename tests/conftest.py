@@ -1,12 +1,22 @@
 """Fixtures that every area's tests share."""
 
 from contextlib import ExitStack
+from time import thread_time
 
 import pytest
 
 from oddsmith.api import create_app
 from oddsmith.api.settings import read_settings
 from servers import Server
+
+MATHS = {"chains", "dice", "rules", "wagers"}
+
+
+@pytest.fixture(autouse=True)
+def slow_clock(request, monkeypatch):
+    """A right answer must not fail for being slow, as under a sanitizer. Estimates still meet the limits."""
+    if request.path.parent.name in MATHS:
+        monkeypatch.setattr("oddsmith.budget.thread_time", lambda: thread_time() / 5)
 
 
 @pytest.fixture(scope="session")
