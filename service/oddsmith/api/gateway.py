@@ -86,10 +86,8 @@ class Gateway:
             return self._through_flask(environ)
         try:
             return self._answerer.reply(route, environ)
-        except Problem as problem:
-            return problem.reply()
-        except OddsmithError as error:
-            return Problem.of(error).reply()
+        except (OddsmithError, Problem) as refusal:
+            return Problem.of(refusal).reply()
         except Exception:
             self._app.logger.exception("Exception on %s", route)
             return internal_error().reply()

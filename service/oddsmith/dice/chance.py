@@ -21,7 +21,7 @@ from oddsmith.dice.expression import (
 )
 from oddsmith.dice.plain import plain_sum
 from oddsmith.dice.single_dice import Cut
-from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Point, Sum, is_condition
+from oddsmith.dice.syntax import Apply, Node, Point, is_condition, margin_of
 from oddsmith.dice.systems import FloatSystem
 from oddsmith.errors import InvalidExpression, Notice
 from oddsmith.values import NumberLike, read_boolean, read_expression
@@ -89,8 +89,7 @@ def _false_and_true(truth: Chances) -> tuple[float, float]:
 
 def _as_shares_of_ways(tree: Node, false: float, true: float) -> tuple[float, float]:
     """With few enough ways to fall, their counts can be read off, and 27/216 is 0.125 to the last digit."""
-    is_comparison = isinstance(tree, Apply) and tree.function in COMPARISONS
-    plain = plain_sum(Sum(0, [(1, side) for side in tree.children()])) if is_comparison else None
+    plain = plain_sum(margin) if (margin := margin_of(tree)) else None
     if plain is None or plain.bits() > _COUNTABLE_BITS:
         return false, true
     ways = plain.total_ways()
@@ -105,9 +104,8 @@ def _tiny_logarithm(tree: Node, evaluated: Evaluated, notices: list[Notice], bud
     if evaluated.chances.at(-1) == 0 and evaluated.reach is None:
         return None  # it is impossible
     found = None
-    if isinstance(tree, Apply) and tree.function in COMPARISONS and not evaluated.cut.followed:
+    if isinstance(tree, Apply) and (margin := margin_of(tree)) and not evaluated.cut.followed:
         system, depth = FloatSystem(budget), evaluated.cut.depth
-        margin = Sum(0, [(1, tree.arguments[0]), (-1, tree.arguments[1])])
         margins = Evaluator(system, Cut(depth)).chances(margin)
         event = operations.meets(margins.outcomes, Point(tree.function, 0))
         found = logarithms.log10_of_event(margin, margins, event, system, depth)

@@ -59,7 +59,7 @@ class Evaluator:
         """The distribution of a node in a single world."""
         system = self.system
         if isinstance(node, Pool):
-            if node.count is None and (function := node.extreme):
+            if function := node.extreme:
                 return self._extreme(function, node.members, world)
             return self.roller.total(node, world)
         if isinstance(node, Number):
@@ -244,17 +244,19 @@ class Evaluator:
         rolled = self.roll(node.pool, worlds, [node.feature])
         if node.feature != FACES:
             return rolled.with_values(rolled.columns[node.feature])
+        rolled = self._with_arguments(rolled, node, worlds)
+        return rolled.with_values(queries.from_faces(node, rolled.columns, self.system)).merged(self.system)
+
+    def _with_arguments(self, rows: Spread, node: Query, worlds: Worlds) -> Spread:
+        """With a column for each of a pool function's arguments, under its index."""
         for index, argument in enumerate(node.arguments):
             given = self.spread(argument, worlds)
-            rolled = rolled.paired(given.with_values(given.values, index), worlds.size, self.system)
-        return rolled.with_values(queries.from_faces(node, rolled.columns, self.system)).merged(self.system)
+            rows = rows.paired(given.with_values(given.values, index), worlds.size, self.system)
+        return rows
 
     def _by_arguments(self, node: Query, worlds: Worlds) -> Spread | None:
         """Fresh dice are independent of the arguments, so each value of those can be taken as a constant."""
-        given = Spread(None, {}, None)
-        for index, argument in enumerate(node.arguments):
-            each = self.spread(argument, worlds)
-            given = given.paired(each.with_values(each.values, index), worlds.size, self.system)
+        given = self._with_arguments(Spread(None, {}, None), node, worlds)
         columns = [given.columns[index] for index in range(len(node.arguments))]
         examples, choice = distinct(columns, given.size, self.system)
         if len(examples) > _MOST_CONSTANTS:

@@ -15,7 +15,7 @@ from oddsmith.dice.exact_system import ExactSystem, rational
 from oddsmith.dice.expression import Evaluated, shallowest_cut
 from oddsmith.dice.plain import plain_sum
 from oddsmith.dice.summary import Summary
-from oddsmith.dice.syntax import COMPARISONS, Apply, Node, Sum
+from oddsmith.dice.syntax import COMPARISONS, Apply, Node, margin_of
 from oddsmith.dice.systems import TooManyDigits
 from oddsmith.errors import Notice
 from oddsmith.exact import ExactValues
@@ -137,9 +137,9 @@ def _tally(tree: Node, evaluated: Evaluated, values: ExactValues, budget: Budget
 
 def _by_one_count(tree: Node, values: ExactValues, budget: Budget) -> fmpq | None:
     """Comparing like dice with a constant needs no table: inclusion and exclusion counts a tail."""
-    if not (isinstance(tree, Apply) and tree.function in COMPARISONS):
+    if not (isinstance(tree, Apply) and (margin := margin_of(tree))):
         return None
-    plain = plain_sum(Sum(0, [(1, tree.arguments[0]), (-1, tree.arguments[1])]))
+    plain = plain_sum(margin)
     if plain is None or any(len(term.faces) > 1 for term in plain.terms) or not values.fits(plain.bits()):
         return None
     sizes = {int(term.faces[0].high - term.faces[0].low) + 1 for term in plain.terms}

@@ -43,36 +43,31 @@ def pool_reach(pool: Pool, given: Sequence[Span], doubts: Sequence[Span | None],
     _check_top_face(pool, fresh)
     # Each of `cut_rolls` describes the pool, true or computed, given that one of its explosions was cut.
     cut_rolls = _with_cut_member(pool, parts, doubts)
-    is_unknown = cut_rolls is None
-    cut_rolls = cut_rolls or []
     for index, modifier in enumerate(pool.modifiers):
         cut_rolls = [_after(modifier, each, fresh, cut) for each in cut_rolls]
-        followed = cut.followed.get(modifier, []) if isinstance(modifier, Explode) else []
-        if isinstance(modifier, Explode) and followed and not _hides_cut(modifier, followed, pool, index):
+        if isinstance(modifier, Explode) and (followed := cut.followed.get(modifier)):
             cut_roll = _after_cut(modifier, parts, fresh, cut)
-            if modifier.style != "compound" or not _is_settled(cut_roll[-1].faces, pool, index + 1):
+            if not _hides_cut(modifier, followed, cut_roll, pool, index):
                 cut_rolls.append(cut_roll)
         parts = _after(modifier, parts, fresh, cut)
-    totals = [_total(each, pool.counting, fresh) for each in ([parts] if is_unknown else cut_rolls)]
+    totals = [_total(each, pool.counting, fresh) for each in cut_rolls]
     doubt = hull([each for each in totals if each.low != each.high])
     sure_ranks = 0 if any(doubts) else _sure_ranks(pool, cut)
     return PoolReach(_total(parts, pool.counting, fresh), doubt, _size(parts), _faces(parts), sure_ranks)
 
 
-def _with_cut_member(
-    pool: Pool, members: list[_Part], doubts: Sequence[Span | None]
-) -> list[list[_Part]] | None:
-    """The pool given that one member is in doubt, for each that can be; None if that does not cover it."""
+def _with_cut_member(pool: Pool, members: list[_Part], doubts: Sequence[Span | None]) -> list[list[_Part]]:
+    """The pool given that one member is in doubt, for each that can be."""
     if not any(doubts):
         return []
     is_rolled_again = any(isinstance(each, Explode | Reroll) for each in pool.modifiers)
     if not pool.members or any(doubts[: -len(members)]) or is_rolled_again or len(members) > _MOST_PARTS:
-        return None
+        return [members]  # any roll may be in doubt
     rolls = []
     for at, doubt in enumerate(doubts[-len(members) :]):
         if doubt and not _is_settled(doubt, pool, 0):
             size, faces = members[at]
-            others = _Part(Span(max(size.low - 1, 0), max(size.high - 1, 0)), faces)
+            others = _Part(_one_fewer(size), faces)
             rolls.append([*members[:at], *members[at + 1 :], others, _Part(Span(1, 1), doubt)])
     return rolls
 
@@ -112,10 +107,12 @@ def _check_top_face(pool: Pool, fresh: Span) -> None:
         )
 
 
-def _hides_cut(explode: Explode, followed: list[Followed], pool: Pool, index: int) -> bool:
+def _hides_cut(
+    explode: Explode, followed: list[Followed], cut_roll: list[_Part], pool: Pool, index: int
+) -> bool:
     """Whether more of the same exploding face can make no difference to what comes next."""
     if explode.style == "compound":
-        return False
+        return _is_settled(cut_roll[-1].faces, pool, index + 1)
     hits = span_of([end for each in followed for end in each.hits])
     following = pool.modifiers[index + 1] if index + 1 < len(pool.modifiers) else None
     if isinstance(following, Keep) and not following.drop:
@@ -179,9 +176,8 @@ def _after_cut(explode: Explode, parts: list[_Part], fresh: Span, cut: Cut) -> l
     usual, long_chain = _after(explode, parts, fresh, cut), _extra_dice(explode, fresh, cut, is_cut=True)
     if explode.style != "compound":
         return usual + long_chain[:1]
-    others = Span(max(_size(parts).low - 1, 0), max(_size(parts).high - 1, 0))
     return [
-        _Part(others, _faces(usual)),
+        _Part(_one_fewer(_size(parts)), _faces(usual)),
         _Part(Span(1, 1), spans.binary("+", _faces(parts), _sum(long_chain))),
     ]
 
@@ -231,6 +227,10 @@ def _sum(parts: list[_Part]) -> Span:
 
 def _size(parts: list[_Part]) -> Span:
     return _sum([_Part(size, Span(1, 1)) for size, _ in parts])
+
+
+def _one_fewer(size: Span) -> Span:
+    return Span(max(size.low - 1, 0), max(size.high - 1, 0))
 
 
 def _faces(parts: list[_Part]) -> Span:

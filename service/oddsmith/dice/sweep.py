@@ -90,9 +90,12 @@ class _Sweep:
         places = [(-face, kind, at) for kind, (faces, _) in enumerate(kinds) for at, face in enumerate(faces)]
         so_far = [self.system.running_sum(weights) for _, weights in kinds]
         for negated, kind, at in sorted(places):
+            if at == 0:
+                yield _Step(-negated, kind, None)
+                continue
             hit, miss, total = kinds[kind][1][at], so_far[kind][at - 1], so_far[kind][at]
-            hit, miss = (hit / total, miss / total) if at and total else (1, 0)  # the total can underflow
-            yield _Step(-negated, kind, coin(hit, miss, self.system) if at else None)
+            hit, miss = (hit / total, miss / total) if total else (1, 0)  # it can underflow
+            yield _Step(-negated, kind, coin(hit, miss, self.system))
 
     def _told_apart(self, shows: Chances) -> tuple[list[Rational], Any]:
         """A die's faces and weights. If only counts are wanted, faces that no count separates become one."""

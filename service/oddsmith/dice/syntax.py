@@ -306,6 +306,13 @@ def reads_for(node: Node, features: frozenset[Feature]) -> frozenset[Reading]:
     return frozenset((node.name, feature) for feature in features) if isinstance(node, Name) else node.reads
 
 
+def margin_of(node: Node) -> Sum | None:
+    """A comparison's left side less its right; None for any other node."""
+    if isinstance(node, Apply) and node.function in COMPARISONS:
+        return Sum(0, [(1, node.arguments[0]), (-1, node.arguments[1])])
+    return None
+
+
 def is_condition(node: Node, conditions: frozenset[str] = frozenset()) -> bool:
     """Whether a node is true or false by its form. `conditions` are the names that are known to be."""
     match node:

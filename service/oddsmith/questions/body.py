@@ -75,9 +75,8 @@ def _parse_json(text: str) -> dict[str, object]:
             json.dumps(document, ensure_ascii=False, default=str).encode()
     except json.JSONDecodeError as failure:
         hint = next((hint for starts, hint in _SLIPS if text.startswith(starts, failure.pos)), "")
-        place = f"line {failure.lineno}, column {failure.colno}"
         reason = failure.msg.removesuffix(" at")
-        raise MalformedBody(f"The body is not valid JSON: {reason} at {place}.{hint}") from None
+        raise MalformedBody(f"The body is not valid JSON: {reason} at {_place(failure)}.{hint}") from None
     except RecursionError:
         raise MalformedBody(
             "The body is nested too deeply. No question needs more than a few levels."
@@ -88,13 +87,9 @@ def _parse_json(text: str) -> dict[str, object]:
         ) from None
     except _NotANumber as failure:
         found = next(each for each in _TEXT_OR_CONSTANT.finditer(text) if each[1])
-        line, column = (
-            text.count("\n", 0, found.start()) + 1,
-            found.start() - text.rfind("\n", 0, found.start()),
-        )
+        place = _place(json.JSONDecodeError("", text, found.start()))
         raise MalformedBody(
-            f"The body has {failure} at line {line}, column {column}, which is not a number in JSON."
-            " Give a finite number."
+            f"The body has {failure} at {place}, which is not a number in JSON. Give a finite number."
         ) from None
     except OddsmithError:
         raise
@@ -105,6 +100,10 @@ def _parse_json(text: str) -> dict[str, object]:
             f'The body is a list. {_EXAMPLE} For several questions, /v1/batch takes {{"requests": [...]}}.'
         )
     return document
+
+
+def _place(failure: json.JSONDecodeError) -> str:
+    return f"line {failure.lineno}, column {failure.colno}"
 
 
 def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

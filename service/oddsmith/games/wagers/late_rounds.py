@@ -36,7 +36,7 @@ _TAPER = 15  # frequencies; a narrower taper would reach back to the game's firs
 
 def mixing_rounds(walk: Walk, budget: Budget) -> float:
     """The rounds after which the ended share has no ripples but its period's; inf if the method is unfit."""
-    if max(walk.largest_loss, walk.largest_win) > _LONGEST_STRIDE or walk.variance <= 1e-30:
+    if walk.longest_stride > _LONGEST_STRIDE or walk.variance <= 1e-30:
         return inf
     budget.charge(5e-4)
     least, period = min(walk.chances), _period(walk)
@@ -55,7 +55,7 @@ class LateRounds:
         self._walk, self._budget = walk, budget
         self._start, self._goal = to_lose, to_lose + (_FAR if to_win is None else to_win)
         self._period = _period(walk)
-        self._width = width = max(walk.largest_loss, walk.largest_win)
+        self._width = width = walk.longest_stride
         # The moves from a block to the one below, to itself and to the one above.
         moves = np.zeros((width, 3 * width))
         for gain, chance in zip(walk.chances, _chances(walk), strict=True):

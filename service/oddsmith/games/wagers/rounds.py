@@ -64,9 +64,13 @@ class Walk:
         return max(next(reversed(self.chances)), 0)
 
     @property
+    def longest_stride(self) -> int:
+        return max(self.largest_loss, self.largest_win)
+
+    @property
     def is_simple(self) -> bool:
         """Whether it moves one unit at most, and so cannot jump over an end."""
-        return self.largest_loss <= 1 and self.largest_win <= 1
+        return self.longest_stride <= 1
 
     @cached_property
     def drift(self) -> Fraction:

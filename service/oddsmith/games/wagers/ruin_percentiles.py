@@ -153,7 +153,7 @@ def _summed_from(
     if _at_least(walk, to_lose, to_win, levels[-1], answer) > _LATEST_ROUND:
         raise _too_late()
     # The sums grow dearer with the longest stride, so it pays to follow more rounds first.
-    cheaper = min(20 * max(walk.largest_loss, walk.largest_win) ** 2, budget.limits.steps)
+    cheaper = min(20 * walk.longest_stride**2, budget.limits.steps)
     return max(_ROUNDS_FOLLOWED, cheaper, mixing_rounds(walk, budget))
 
 
