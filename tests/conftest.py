@@ -1,5 +1,6 @@
 """Fixtures that every area's tests share."""
 
+import os
 from contextlib import ExitStack
 from time import thread_time
 
@@ -9,13 +10,11 @@ from oddsmith.api import create_app
 from oddsmith.api.settings import read_settings
 from servers import Server
 
-MATHS = {"chains", "dice", "rules", "wagers"}
-
 
 @pytest.fixture(autouse=True)
-def slow_clock(request, monkeypatch):
-    """A right answer must not fail for being slow, as under a sanitizer. Estimates still meet the limits."""
-    if request.path.parent.name in MATHS:
+def slow_clock_under_sanitizers(monkeypatch):
+    """A right answer must not fail because a sanitizer slows the core. Estimates still meet the limits."""
+    if "ASAN_OPTIONS" in os.environ:
         monkeypatch.setattr("oddsmith.budget.thread_time", lambda: thread_time() / 5)
 
 
