@@ -23,6 +23,15 @@ typedef enum { ODDS_PORTABLE = 0, ODDS_AVX2, ODDS_AVX512, ODDS_NEON } odds_path;
 /* Whether this processor can run the path. */
 int odds_has_path(odds_path path);
 
+/* Some outcomes of one number, and their weights. */
+typedef struct {
+    int64_t first;
+    const int64_t *outcomes; /* none past 2^62 in size; with NULL, they run on from `first` */
+    const double *weights;
+    size_t size;
+    double share; /* multiplies each weight */
+} odds_weighted_outcomes;
+
 #include "chain/chain.h"
 #include "decisions/decisions.h"
 #include "dice/dice.h"

@@ -12,21 +12,15 @@ void odds_fair_sum(odds_path path, int64_t dice, int64_t sides, double *pmf, dou
 odds_status odds_convolve(odds_path path, const double *a, size_t a_size, const double *b, size_t b_size,
                           double *sum);
 
-/* The sum of `times` (at least 1) copies of a die that sums to 1. Sets `reach` to one past the last entry
- * that has not underflowed and, if that is within `room`, writes to `pmf`, which must start out as zeros. */
-odds_status odds_power(odds_path path, const double *die, size_t size, int64_t times, double *pmf,
-                       size_t room, size_t *reach);
+/* The sum of `times` (at least 1) copies of a die that sums to 1. Returns one past the last entry that has
+ * not underflowed, or 0 if memory ran out. If that is within `room`, it writes to `pmf`, which must be zeros.
+ */
+size_t odds_power(odds_path path, const double *die, size_t size, int64_t times, double *pmf, size_t room);
 
-typedef struct {
-    const int64_t *outcomes; /* ascending */
-    const double *weights;
-    size_t size;
-} odds_sparse_pmf;
-
-/* The sum of a random number of dice. Writes the totals that can occur, and how many they are. There must be
- * room for 0 and every whole number that lies between it and a total. */
-odds_status odds_compound(const odds_sparse_pmf *counts, const odds_sparse_pmf *die, int64_t *outcomes,
-                          double *weights, size_t *size);
+/* The sum of a random number of dice. Writes the totals that can occur, and returns how many they are, or 0
+ * if memory ran out. There must be room for 0 and every whole number that lies between it and a total. `pair`
+ * is the number of dice, and then one die. Their outcomes must ascend, and their shares are not read. */
+size_t odds_compound(const odds_weighted_outcomes *pair, int64_t *outcomes, double *weights);
 
 /* The convolution with one fair die, in linear time: size + sides - 1 entries. */
 void odds_add_fair_die(const double *pmf, size_t size, size_t sides, double *sum);
@@ -42,14 +36,15 @@ typedef struct {
 odds_centre odds_find_centre(const double *pmf, size_t size, double tie);
 
 typedef struct {
-    size_t centre;         /* the index of a median */
-    double shift;          /* the mean, less the centre's place */
-    double variance;       /* about the mean */
-    double distance;       /* the mean distance from the centre */
-    size_t faint_count;    /* how many entries are under `faint`, and may have lost their digits */
-    double faint_distance; /* from the centre to the furthest of those */
+    double mean, variance, stddev; /* infinite or NaN where they are beyond the range of a double */
+    size_t centre;                 /* the index of a median */
+    double distance;               /* the mean distance from the centre */
+    size_t faint_count;            /* how many entries are under `faint`, and may have lost their digits */
+    double faint_distance;         /* from the centre to the furthest of those */
+    int is_sound;                  /* the moments are finite, and no faint entry can have changed them */
 } odds_moments;
 
-/* Of outcomes at ascending `places`, or else at `wholes`; with both NULL, at 0, 1, 2 and so on. */
+/* Of the outcomes `origin + unit * place`. The places ascend, and are `places` or else `wholes`; with both
+ * NULL, they are 0, 1, 2 and so on. */
 odds_moments odds_find_moments(const double *pmf, const double *places, const int64_t *wholes, size_t size,
-                               double faint);
+                               double origin, double unit, double faint);

@@ -42,8 +42,7 @@ static double total_of(const window *pmf) {
     return total.high + total.low;
 }
 
-odds_status odds_power(odds_path path, const double *die, size_t size, int64_t times, double *pmf,
-                       size_t room, size_t *reach) {
+size_t odds_power(odds_path path, const double *die, size_t size, int64_t times, double *pmf, size_t room) {
     const window one = without_zeros(die, 0, size, NULL);
     window sum = one;
     int bit = 0;
@@ -55,8 +54,8 @@ odds_status odds_power(odds_path path, const double *die, size_t size, int64_t t
         if (status == ODDS_OK && (times >> bit & 1))
             status = multiply(path, &sum, one);
     }
-    *reach = sum.first + sum.size;
-    if (status == ODDS_OK && *reach <= room) {
+    const size_t needed = status == ODDS_OK ? sum.first + sum.size : 0;
+    if (needed && needed <= room) {
         /* An error in the die's total is multiplied by `times`. It is common to all entries, and divides out.
          */
         const double total = total_of(&sum);
@@ -64,5 +63,5 @@ odds_status odds_power(odds_path path, const double *die, size_t size, int64_t t
             pmf[sum.first + at] = sum.values[at] / total;
     }
     free(sum.memory);
-    return status;
+    return needed;
 }

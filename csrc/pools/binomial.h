@@ -16,6 +16,8 @@ static inline trial trial_with_odds(double hit, double miss) {
     return hit < miss ? (trial){small, large} : (trial){large, small};
 }
 
+enum { FEW_TRIALS = 32 };
+
 /* Writes the probabilities of 0 to width - 1 hits, and returns that of more. Needs width >= 1. */
 static inline double binomial_head(trial each, int64_t trials, int64_t width, double *head) {
     if (each.miss.high == 0) {
@@ -25,13 +27,18 @@ static inline double binomial_head(trial each, int64_t trials, int64_t width, do
     }
     const wide odds = wide_over(each.hit, each.miss);
     wide probability = wide_power(each.miss, trials);
+    /* A term is rounded a few times for each hit. With few trials that cannot add up, so doubles will do. */
+    const int is_short = trials <= FEW_TRIALS && !odds.exponent && !probability.exponent;
     careful_sum within = {0}, beyond = {0};
     for (int64_t hits = 0; hits < width; hits++) {
         head[hits] = wide_value(probability);
         add_carefully(&within, head[hits]);
-        const wide left = wide_from(hits < trials ? (double)(trials - hits) : 0);
-        probability =
-            wide_times(probability, wide_times(odds, wide_over(left, wide_from((double)(hits + 1)))));
+        const double left = hits < trials ? (double)(trials - hits) : 0, next = (double)(hits + 1);
+        if (is_short)
+            probability.high *= odds.high * left / next;
+        else
+            probability =
+                wide_times(probability, wide_times(odds, wide_over(wide_from(left), wide_from(next))));
     }
     /* Up to the mean, the tail is at least a half and the complement is safe. Past it, terms only fall. */
     if ((double)width <= (double)trials * wide_value(each.hit))

@@ -216,7 +216,7 @@ formula advance_formula(folding *state, formula value, int64_t outcome) {
     if (known->users < 2) /* then it is asked about each outcome only once */
         return shift(advance_node(state, node_at(&state->before, value.node), outcome), value.offset);
     const int64_t key[] = {value.node, outcome};
-    const size_t index = intern_row(state->after.space, &state->seen, key);
+    const size_t index = intern_row(state->after.space, &state->seen, key, 2);
     if (index == (size_t)state->advanced.count) {
         extend(state->after.space, &state->advanced, 1, sizeof(formula));
         const formula found = advance_node(state, node_at(&state->before, value.node), outcome);

@@ -25,7 +25,7 @@ void clear_formulas(formulas *store) {
     store->nodes.width = NODE_WORDS;
     clear_row_set(&store->nodes);
     store->known.count = 0;
-    intern_row(store->space, &store->nodes, zero);
+    intern_row(store->space, &store->nodes, zero, NODE_WORDS);
     *(facts *)extend(store->space, &store->known, 1, sizeof(facts)) = (facts){0};
 }
 
@@ -44,7 +44,7 @@ formula add_node(formulas *store, node made, facts own) {
         return number((int64_t)own.range.low);
     int64_t words[NODE_WORDS];
     memcpy(words, &made, sizeof made);
-    const int64_t index = (int64_t)intern_row(store->space, &store->nodes, words);
+    const int64_t index = (int64_t)intern_row(store->space, &store->nodes, words, NODE_WORDS);
     if (index == store->known.count) {
         own.if_enough.node = -1;
         inherit(&own, facts_at(store, made.a.node));

@@ -106,10 +106,10 @@ static inline formula shift(formula value, int64_t amount) {
 }
 
 /* A row's number in a set, to which it is added if it is new. */
-static inline size_t intern_row(workspace *space, row_set *set, const int64_t *row) {
+static inline size_t intern_row(workspace *space, row_set *set, const int64_t *row, size_t width) {
     if (set->size == set->room)
         odds_grow_rows(space, set, 0);
-    return place_row(set, row);
+    return place_row(set, row, width);
 }
 
 /* Room for more items at the end of a list. */

@@ -8,6 +8,7 @@
 
 #include "oddsmith.h"
 #include "pools/binomial.h"
+#include "pools/ranked_die.h"
 
 typedef struct {
     int64_t dice, keep;
@@ -78,26 +79,27 @@ odds_status odds_keep_first(odds_path path, const odds_ranked_die *die, int64_t 
     double *from_here_on = calloc(die->faces + 1 + 2 * (scores + (size_t)keep + totals), sizeof(double));
     if (!from_here_on)
         return ODDS_NO_MEMORY;
-    horner state = {dice, keep, die->scores[0], die->scores[0], .earlier = from_here_on + die->faces + 1};
+    const int64_t first = score_at_rank(die, 0);
+    horner state = {dice, keep, first, first, .earlier = from_here_on + die->faces + 1};
     state.die = state.earlier + scores;
     state.weights = state.die + scores;
     state.ties = state.weights + keep;
     state.value = state.ties + keep;
     state.next = state.value + totals;
-    odds_running_sum(die->probabilities, die->faces, 1, from_here_on);
+    sum_from_each_rank(die, from_here_on);
     memset(pmf, 0, totals * sizeof(double));
 
     odds_status status = ODDS_OK;
     careful_sum passed = {0};
     for (size_t face = 0; face < die->faces && from_here_on[face] > 0 && status == ODDS_OK; face++) {
-        const int64_t score = die->scores[face];
-        const double before = passed.high + passed.low;
+        const int64_t score = score_at_rank(die, face);
+        const double before = passed.high + passed.low, probability = probability_at_rank(die, face);
         state.low = score < state.low ? score : state.low;
         state.high = score > state.high ? score : state.high;
-        weigh(&state, before, die->probabilities[face], from_here_on[face + 1]);
+        weigh(&state, before, probability, from_here_on[face + 1]);
         status = add_face(path, &state, score, normalise(&state, before), pmf);
-        state.earlier[score] += die->probabilities[face];
-        add_carefully(&passed, die->probabilities[face]);
+        state.earlier[score] += probability;
+        add_carefully(&passed, probability);
     }
     free(from_here_on);
     return status;

@@ -1,4 +1,4 @@
-/* The total of any window of ranks: highest, lowest or middle dice.
+/* The total of any window of ranks: highest, lowest or middle dice. Each rank may have a multiplier.
  *
  * Go through the faces in order of rank. The dice not yet placed are independent, and each shows the present
  * face or a later one, so the number that show it is binomial; for cards, hypergeometric. The state is how
@@ -10,18 +10,21 @@
 #include "oddsmith.h"
 #include "pools/binomial.h"
 #include "pools/hypergeometric.h"
+#include "pools/ranked_die.h"
 #include "vector_paths.h"
 
+/* The rolls that have some number of dice placed. */
 typedef struct {
-    int64_t dice, skip, end;
-    int64_t low, high; /* the range of the scores seen so far */
-    double **totals;   /* by dice placed, from 0 to end; the last is the answer */
-    double *hits;      /* hits[c]: the probability that c of the unplaced dice show the present face */
-} window_walk;
+    int64_t added, subtracted; /* the sums of those dice's positive multipliers, and of their negative ones */
+    double *totals;
+} placed_dice;
 
-static int64_t kept_among(const window_walk *state, int64_t placed) {
-    return placed > state->skip ? placed - state->skip : 0;
-}
+typedef struct {
+    int64_t dice, end, top_score;
+    int64_t low, high;      /* the range of the scores seen so far */
+    placed_dice *by_number; /* from 0 to end; the last has the answer */
+    double *hits;           /* hits[c]: the probability that c of the unplaced dice show the present face */
+} window_walk;
 
 IN_EACH_PATH void add_scaled(double *restrict to, const double *restrict from, int64_t size, double factor) {
     for (int64_t i = 0; factor > 0 && i < size; i++)
@@ -30,13 +33,16 @@ IN_EACH_PATH void add_scaled(double *restrict to, const double *restrict from, i
 
 /* Moves on the rolls with so many dice placed. `enough` is the probability of filling the window. */
 IN_EACH_PATH void place(const window_walk *state, int64_t placed, int64_t score, double enough) {
-    const int64_t kept = kept_among(state, placed), wanted = state->end - placed;
-    const int64_t start = kept * state->low, size = kept * (state->high - state->low) + 1;
-    double *from = state->totals[placed] + start;
+    const placed_dice *now = state->by_number + placed;
+    const int64_t wanted = state->end - placed, shortfall = state->top_score - score;
+    const int64_t start = now->added * state->low + now->subtracted * (state->top_score - state->high);
+    const int64_t size = (now->added + now->subtracted) * (state->high - state->low) + 1;
+    double *from = now->totals + start;
     for (int64_t count = 1; count <= wanted; count++) {
-        const int64_t gain = (kept_among(state, placed + count) - kept) * score;
-        add_scaled(state->totals[placed + count] + start + gain, from, size,
-                   count < wanted ? state->hits[count] : enough);
+        const placed_dice *next = now + count;
+        const int64_t gain =
+            (next->added - now->added) * score + (next->subtracted - now->subtracted) * shortfall;
+        add_scaled(next->totals + start + gain, from, size, count < wanted ? state->hits[count] : enough);
     }
     const double staying = state->hits[0];
     for (int64_t i = 0; i < size; i++)
@@ -76,10 +82,10 @@ IN_EACH_PATH void place_cards(const window_walk *state, int64_t copies, int64_t 
 }
 
 IN_EACH_PATH void place_all(window_walk *state, const odds_ranked_die *die, const double *from_here_on) {
-    state->low = state->high = die->scores[0];
+    state->low = state->high = score_at_rank(die, 0);
     for (size_t face = 0; face < die->faces && from_here_on[face] > 0; face++) {
-        const int64_t score = die->scores[face], fullest = state->end - 1;
-        const double weight = die->probabilities[face], later = from_here_on[face + 1];
+        const int64_t score = score_at_rank(die, face), fullest = state->end - 1;
+        const double weight = probability_at_rank(die, face), later = from_here_on[face + 1];
         if (die->is_deck) {
             const int64_t passed = (int64_t)(from_here_on[0] - from_here_on[face]);
             place_cards(state, (int64_t)weight, (int64_t)later, score, passed < fullest ? passed : fullest);
@@ -111,28 +117,37 @@ static void place_all_on(odds_path path, window_walk *state, const odds_ranked_d
     place_all(state, die, from_here_on);
 }
 
+static size_t count_totals(const window_walk *state, int64_t placed) {
+    const placed_dice *now = state->by_number + placed;
+    return (size_t)((now->added + now->subtracted) * state->top_score + 1);
+}
+
 odds_status odds_keep_window(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t skip,
-                             int64_t keep, double *pmf) {
-    window_walk state = {.dice = dice, .skip = skip, .end = skip + keep};
-    const size_t states = (size_t)state.end,
-                 total_entries = states + (size_t)(keep * (keep - 1) / 2 * die->top_score);
-    double *memory = calloc(die->faces + 1 + states + 1 + total_entries, sizeof(double));
-    state.totals = malloc((states + 1) * sizeof(double *));
-    const int ready = memory && state.totals;
-    if (ready) {
-        careful_sum later = {0};
-        for (size_t face = die->faces; face-- > 0;)
-            memory[face] = add_carefully(&later, die->probabilities[face]);
+                             int64_t keep, const int64_t *multipliers, double *pmf) {
+    window_walk state = {.dice = dice, .end = skip + keep, .top_score = die->top_score};
+    if (!(state.by_number = calloc((size_t)state.end + 1, sizeof(placed_dice))))
+        return ODDS_NO_MEMORY;
+    size_t entries = 0;
+    for (int64_t placed = 0; placed < state.end; placed++) {
+        const int64_t times = placed < skip ? 0 : multipliers ? multipliers[placed - skip] : 1;
+        placed_dice *now = state.by_number + placed;
+        now[1].added = now->added + (times > 0 ? times : 0);
+        now[1].subtracted = now->subtracted + (times < 0 ? -times : 0);
+        entries += count_totals(&state, placed);
+    }
+    double *memory = calloc(die->faces + 1 + (size_t)state.end + 1 + entries, sizeof(double));
+    if (memory) {
+        sum_from_each_rank(die, memory);
         state.hits = memory + die->faces + 1;
-        state.totals[0] = state.hits + states + 1;
-        for (int64_t placed = 1; placed < state.end; placed++)
-            state.totals[placed] =
-                state.totals[placed - 1] + kept_among(&state, placed - 1) * die->top_score + 1;
-        state.totals[states] = memset(pmf, 0, (size_t)(keep * die->top_score + 1) * sizeof(double));
-        state.totals[0][0] = 1;
+        double *totals = state.hits + state.end + 1;
+        totals[0] = 1;
+        for (int64_t placed = 0; placed < state.end; totals += count_totals(&state, placed++))
+            state.by_number[placed].totals = totals;
+        state.by_number[state.end].totals = memset(pmf, 0, count_totals(&state, state.end) * sizeof(double));
         place_all_on(path, &state, die, memory);
     }
+    const odds_status status = memory ? ODDS_OK : ODDS_NO_MEMORY;
     free(memory);
-    free(state.totals);
-    return ready ? ODDS_OK : ODDS_NO_MEMORY;
+    free(state.by_number);
+    return status;
 }

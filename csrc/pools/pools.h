@@ -1,20 +1,25 @@
 /* The kernels for pools of dice and hands of cards. Include oddsmith.h, not this file. */
 
-/* A die for the keep kernels, with its faces in order of rank: those that are kept first come first. */
+/* A die for the keep kernels, with its lowest face first. */
 typedef struct {
     size_t faces;
     const double *probabilities;
-    const int64_t *scores; /* what a kept face adds to the total: from 0 to top_score */
-    int64_t top_score;
+    const int64_t *scores; /* what a kept face adds to the total; with NULL, its place on the die */
+    int64_t top_score;     /* no score is above this, or below 0 */
+    int from_top;          /* the highest faces rank first */
     int is_deck; /* for odds_keep_window only: the dice are cards, and `probabilities` are their copies */
 } odds_ranked_die;
 
 /* Roll `dice` dice, pass over the first `skip` by rank, and total the next `keep` (at least 1).
- * Writes keep * top_score + 1 probabilities. Time: faces * top_score * (skip + keep)^2 * keep. */
+ * Writes keep * top_score + 1 probabilities. Time: faces * top_score * (skip + keep)^2 * keep.
+ *
+ * If there are `multipliers`, each kept die counts so many times, and their sizes add up in place of `keep`.
+ * A die whose multiplier is negative adds top_score less its score each time, so that no total is below 0. */
 odds_status odds_keep_window(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t skip,
-                             int64_t keep, double *pmf);
+                             int64_t keep, const int64_t *multipliers, double *pmf);
 
-/* The same with nothing skipped. Time: faces * top_score^2 * keep^2, the lesser when many are kept. */
+/* The same with nothing skipped, and no multipliers. Time: faces * top_score^2 * keep^2, the lesser when many
+ * are kept. */
 odds_status odds_keep_first(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t keep,
                             double *pmf);
 

@@ -86,7 +86,8 @@ static int64_t find_shape(walk *state, int64_t *offsets) {
     }
     if (!has_nodes)
         return FINISHED;
-    const int64_t shape = (int64_t)intern_row(state->space, &state->after.shapes, state->nodes);
+    const int64_t shape =
+        (int64_t)intern_row(state->space, &state->after.shapes, state->nodes, state->results);
     if (shape == state->after.facts.count) {
         shape_facts *all = extend(state->space, &state->after.facts, 1, sizeof(shape_facts));
         *all = (shape_facts){.first = INT64_MAX, .last = -1};
@@ -180,7 +181,7 @@ static const double *probabilities_of(walk *state, const step *now, split ways) 
     if (now->tables >= 0)
         return state->asked.shares + ways.first;
     const int64_t key[] = {ways.from.drawn, ways.from.good, ways.from.bad, ways.last};
-    const size_t index = intern_row(state->space, &state->splits, key);
+    const size_t index = intern_row(state->space, &state->splits, key, 4);
     if (index == (size_t)state->split_starts.count) {
         const int64_t outcomes = ways.last - ways.first + 1;
         *(int32_t *)extend(state->space, &state->split_starts, 1, sizeof(int32_t)) =

@@ -2,13 +2,10 @@
  */
 #include <stdlib.h>
 
+#include "rows/outcomes.h"
 #include "rows/row_set.h"
 
 enum { FEW_PLACES = 1000 }; /* so many empty places cost less than hashing does */
-
-static inline int64_t outcome_at(const odds_weighted_outcomes *part, size_t at) {
-    return part->outcomes ? part->outcomes[at] : part->first + (int64_t)at;
-}
 
 static odds_status merge_in_array(const odds_weighted_outcomes *parts, size_t count, size_t span,
                                   odds_merged *merged, int64_t *outcomes, double *weights) {

@@ -25,9 +25,9 @@ void free_row_set(row_set *set);
 /* Writes the rows' numbers in ascending order of the first column, then the second, and so on. */
 odds_status ascending_rows(const row_set *set, int64_t *order);
 
-/* The slot that holds a row, or the empty one where it belongs. The set must have room. */
-static inline uint32_t *slot_of_row(const row_set *set, const int64_t *row) {
-    const size_t width = set->width;
+/* The slot that holds a row, or the empty one where it belongs. The set must have room. `width` is the set's
+ * own, and is passed so that a caller who knows it gets loops of a fixed length. */
+static inline uint32_t *find_slot(const row_set *set, const int64_t *row, size_t width) {
     uint64_t hash = 0;
     for (size_t at = 0; at < width; at++)
         hash = ((hash << 23 | hash >> 41) + (uint64_t)row[at]) * 0x9E3779B97F4A7C15u;
@@ -45,11 +45,16 @@ static inline uint32_t *slot_of_row(const row_set *set, const int64_t *row) {
     }
 }
 
-static inline size_t place_row(row_set *set, const int64_t *row) {
-    uint32_t *slot = slot_of_row(set, row);
+static inline uint32_t *slot_of_row(const row_set *set, const int64_t *row) {
+    return find_slot(set, row, set->width);
+}
+
+static inline size_t place_row(row_set *set, const int64_t *row, size_t width) {
+    uint32_t *slot = find_slot(set, row, width);
     if (!*slot) {
-        for (size_t at = 0; at < set->width; at++)
-            set->rows[set->size * set->width + at] = row[at];
+        int64_t *held = set->rows + set->size * width;
+        for (size_t at = 0; at < width; at++)
+            held[at] = row[at];
         *slot = (uint32_t)++set->size;
     }
     return *slot - 1;
@@ -59,7 +64,7 @@ static inline size_t place_row(row_set *set, const int64_t *row) {
 static inline odds_status add_row(row_set *set, const int64_t *row, size_t *index) {
     const odds_status status = set->size == set->room ? grow_row_set(set, 0) : ODDS_OK;
     if (status == ODDS_OK)
-        *index = place_row(set, row);
+        *index = place_row(set, row, set->width);
     return status;
 }
 
@@ -75,7 +80,7 @@ static inline odds_status add_weighted_row(row_set *set, const int64_t *row, dou
     const odds_status status = size == set->room ? grow_row_set(set, 1) : ODDS_OK;
     if (status != ODDS_OK)
         return status;
-    const size_t index = place_row(set, row);
+    const size_t index = place_row(set, row, set->width);
     if (index == size)
         set->weights[index] = (careful_sum){weight, 0};
     else

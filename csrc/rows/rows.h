@@ -46,24 +46,19 @@ odds_status odds_distinct_rows(const int64_t *const *columns, size_t width, size
                                double *sums);
 
 typedef struct {
-    int64_t first;
-    const int64_t
-        *outcomes; /* in any order, and none past 2^62 in size; with NULL, they run on from `first` */
-    const double *weights;
-    size_t size;
-    double share; /* multiplies each weight */
-} odds_weighted_outcomes;
-
-typedef struct {
     odds_status status;
     size_t size;
     int64_t lowest, highest;
 } odds_merged;
 
-/* Merges tables of one column, which may not all be empty. Writes the distinct outcomes in ascending order,
- * and the total weight of each. There must be room for all the rows of the parts. */
+/* Merges parts, which may be in any order, but not all empty. Writes the distinct outcomes in ascending
+ * order, and the total weight of each. There must be room for all the rows of the parts. */
 odds_merged odds_merge_outcomes(const odds_weighted_outcomes *parts, size_t count, int64_t *outcomes,
                                 double *weights);
+
+/* As odds_merge_outcomes, for the greater of two independent numbers. Their outcomes must ascend, and their
+ * shares are not read. */
+odds_merged odds_maximum(const odds_weighted_outcomes *pair, int64_t *outcomes, double *weights);
 
 typedef struct {
     const int64_t *const *columns; /* those on the left, then those on the right; no number may pass 2^52 */

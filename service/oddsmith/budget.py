@@ -25,23 +25,21 @@ class Budget:
     neither a poor estimate nor a busy machine adds up to a refusal.
     """
 
-    __slots__ = ("_next_reading", "_spent", "_started", "limits", "progress", "secret", "seeds_drawn")
+    progress: Callable[[int, int], None] | None = None  # told (done, total) by long simulations
+    secret = b""  # see `draw_seed`
+    seeds_drawn = 0
+    _started: float | None = None
 
     def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
         self.limits = limits
-        self.progress: Callable[[int, int], None] | None = None  # told (done, total) by long simulations
-        self.secret = b""  # see `draw_seed`
-        self.seeds_drawn = 0
         self._spent = 0.0
-        self._started: float | None = None
         self._next_reading = _CLOCK_INTERVAL if limits.cpu_seconds > _CLOCK_INTERVAL else limits.cpu_seconds
 
     def charge(self, seconds: float, memory: float = 0) -> None:
         """Pay for a step that is about to run: its estimated CPU time, and the bytes it holds at once."""
         if memory > self.limits.memory_bytes:
             self.refuse_step(seconds, memory)
-        # The first test keeps a huge integer estimate from overflowing the sum.
-        if seconds > self._next_reading or self._spent + seconds > self._next_reading:
+        if seconds > self._next_reading - self._spent:  # `seconds` may be an integer too large for a sum
             self.foresee(seconds)
             self._next_reading = min(self._spent + _CLOCK_INTERVAL, self.limits.cpu_seconds)
         self._spent += seconds

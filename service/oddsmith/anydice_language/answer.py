@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
-from math import log10, sqrt
+from math import log10
 from typing import Annotated, Any, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
@@ -13,11 +13,11 @@ from oddsmith.anydice_language.dice import LIFTED, ROUNDED_BITS, Underflow
 from oddsmith.anydice_language.interpreter import CarryOver, Interpreter
 from oddsmith.anydice_language.parser import locate, parse
 from oddsmith.budget import Budget
-from oddsmith.core.dice import summarise
+from oddsmith.core.dice import median_and_mode
 from oddsmith.core.native import Floats
 from oddsmith.dice.answers.distribution import COLUMNS, describe_pmf
 from oddsmith.dice.answers.logarithms import UNDERFLOW
-from oddsmith.dice.answers.moments import NO_MOMENTS, NOISE, estimate
+from oddsmith.dice.answers.moments import NO_MOMENTS, add_up_moments, estimate
 from oddsmith.dice.explosions.deepening import if_affordable
 from oddsmith.errors import AmbiguousExpression, InvalidExpression, InvalidParameter, OddsmithError, quoted
 from oddsmith.exact import ExactValues, TooManyDigits
@@ -130,7 +130,7 @@ def anydice(
             if (held := held + cells) > _CELLS_UNPAID:
                 budget.charge(0, 8 * held)
                 budget.charge_arrays(cells)
-            output = _summarise(name, pmf, bool(listed)) if is_default and pmf is not None else None
+            output = _summarise(name, pmf, bool(listed), budget) if is_default and pmf is not None else None
             if output is None:
                 in_rationals = fractions[0][len(outputs)][1] if fractions else None
                 output = {"name": name, **_describe(pmf, listed, percents, exact, in_rationals, budget)}
@@ -210,7 +210,7 @@ def _in_doubles(pmf: Pmf) -> Pmf:
     return Pmf(pmf.outcomes, np.array([int(weight.p) / int(weight.q) for weight in pmf.weights]))
 
 
-def _summarise(name: str, pmf: Pmf, with_list: bool) -> dict[str, Any] | None:
+def _summarise(name: str, pmf: Pmf, with_list: bool, budget: Budget) -> dict[str, Any] | None:
     """The default fields of `describe_pmf`, in a third of its time, which is most of a small program's.
 
     None unless the outcomes are small and no probability has underflowed.
@@ -219,20 +219,18 @@ def _summarise(name: str, pmf: Pmf, with_list: bool) -> dict[str, Any] | None:
     if (pmf.outcomes.bound if first is None else abs(first) + size) > 2**53:
         return None
     faces = pmf.outcomes.numerators if first is None else whole_numbers(first, first + size)
-    sums, centre = summarise(weights, faces if first is None else None, SMALLEST_PROMISED, TIE)
+    sums = add_up_moments(pmf, SMALLEST_PROMISED, budget)
     if sums.faint_count:
         return None
     at = faces.item if first is None else first.__add__
-    median, mode = centre.median, centre.mode
-    noise, shift, variance = NOISE * sums.distance, sums.shift, sums.variance
-    mean = at(sums.centre) + (shift if abs(shift) >= noise else 0.0)
+    median, mode = median_and_mode(weights, TIE)
     fields = {
         "name": name,
         "min": at(0),
         "max": at(size - 1),
-        "mean": mean if abs(mean) >= noise else 0.0,
-        "variance": variance,
-        "stddev": sqrt(variance),
+        "mean": sums.mean,
+        "variance": sums.variance,
+        "stddev": sums.stddev,
         "median": at(median),
         "mode": at(mode),
     }
@@ -272,7 +270,7 @@ def _mend_underflow(output: dict[str, Any], in_rationals: Any, budget: Budget) -
     warnings = output["warnings"]
     if NO_MOMENTS in warnings and in_rationals.outcomes.bound < 10**80:  # see ROUNDED_BITS
         output["mean"], output["variance"], output["stddev"] = moments = estimate(
-            in_rationals, 0, budget
+            in_rationals, budget
         ).moments
         if None not in moments:
             warnings.remove(NO_MOMENTS)

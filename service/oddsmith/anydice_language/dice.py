@@ -57,7 +57,7 @@ class Underflow(Exception):
 def common_dice(count: int, sides: int) -> Dice:
     """A small pool such as 3d6, in doubles. All programs share these 1,500 or so, which hold under 5 MB."""
     arithmetic = FloatArithmetic(Budget())
-    dice = Dice(count, common_dice(1, sides).die if count > 1 else Pmf(1, fair_die(sides, arithmetic)), 1)
+    dice = Dice(count, common_dice(1, sides).die if count > 1 else fair_die(sides, arithmetic), 1)
     dice.total = add_copies(dice.die, count, arithmetic)
     return dice
 
@@ -95,7 +95,7 @@ class Roller:
         """One or more fair dice. A d0 shows 0, and a d-3 shows -3 to -1."""
         if 0 < count * sides <= self.most_in_table:
             return common_dice(count, sides)
-        return self.dice(Pmf(min(sides, 1), fair_die(abs(sides) or 1, self.arithmetic)), count=count)
+        return self.dice(Pmf(min(sides, 1), fair_die(abs(sides) or 1, self.arithmetic).weights), count=count)
 
     def with_faces(self, faces: Sequence[int]) -> Dice:
         """The die whose faces are these, with repeats; EMPTY if there are none."""

@@ -1,5 +1,6 @@
 """The compiled library, and safe ways to hand it NumPy arrays."""
 
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,9 @@ __all__ = [
     "ffi",
     "integers",
     "lib",
+    "new_doubles",
+    "new_integers",
+    "outcomes_struct",
     "read_only",
 ]
 
@@ -48,6 +52,18 @@ def integers(array: Integers) -> Any:
     if array.dtype is not _INTEGER and array.dtype != _INTEGER:
         raise TypeError(f"the kernel needs int64, not {array.dtype}")
     return ffi.from_buffer(_INTEGERS, array)
+
+
+# As `doubles` and `integers`, for an array that the caller has just made, and so knows the type of.
+new_doubles, new_integers = partial(ffi.from_buffer, _DOUBLES), partial(ffi.from_buffer, _INTEGERS)
+
+
+def outcomes_struct(outcomes: int | Integers, weights: Floats, share: float = 1) -> tuple[Any, ...]:
+    """The fields of an odds_weighted_outcomes. A run of outcomes may be given as just its first."""
+    pointer = doubles(np.ascontiguousarray(weights))
+    if isinstance(outcomes, int):
+        return outcomes, ffi.NULL, pointer, len(weights), share
+    return 0, integers(np.ascontiguousarray(outcomes)), pointer, len(weights), share
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

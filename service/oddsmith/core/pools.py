@@ -1,12 +1,12 @@
 """The kernels for pools of dice."""
 
 from array import array
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddsmith.budget import Budget
-from oddsmith.core.native import BEST_PATH, Floats, Integers, check, doubles, ffi, integers, lib
+from oddsmith.core.native import BEST_PATH, Floats, Integers, check, doubles, ffi, integers, lib, new_doubles
 
 # What the walk can find out: see csrc/pools/pools.h.
 GIVEN, COUNT, SUM = lib.ODDS_GIVEN, lib.ODDS_COUNT, lib.ODDS_SUM
@@ -78,29 +78,44 @@ def walk(
     return cells, block[end : end + size].view(float), walked.largest, block[end + size :]
 
 
-_RANKED_DIE = ffi.typeof("odds_ranked_die *")
-
-
 class RankedDie(NamedTuple):
-    """Faces in order of rank, in contiguous arrays. A kept face adds its score, from 0 to `top_score`."""
+    """A die with its lowest face first. A kept face adds its score, from 0 to `top_score`."""
 
     weights: Floats
-    scores: Integers
+    scores: Integers | None  # without any, a face's score is its place on the die
     top_score: int
+    from_top: bool = False  # the highest faces rank first
     is_deck: bool = False  # its weights are copies; not for `keep_first`
 
 
-def keep_window(die: RankedDie, dice: int, skip: int, keep: int, path: int = BEST_PATH) -> Floats:
-    """The total score of `keep` dice after the first `skip`."""
-    weights, scores, totals = doubles(die.weights), integers(die.scores), np.empty(keep * die.top_score + 1)
-    native = ffi.new(_RANKED_DIE, (len(scores), weights, scores, die.top_score, die.is_deck))
-    check(lib.odds_keep_window(path, native, dice, skip, keep, doubles(totals)))
+def keep_window(
+    die: RankedDie,
+    dice: int,
+    skip: int,
+    keep: int,
+    path: int = BEST_PATH,
+    multipliers: list[int] | None = None,
+) -> Floats:
+    """The total score of `keep` dice after the first `skip`. Each may count any whole number of times.
+
+    The totals start at 0, or lower if some multipliers are negative: at their sum times the top score.
+    """
+    totals = np.empty((sum(map(abs, multipliers)) if multipliers else keep) * die.top_score + 1)
+    if status := lib.odds_keep_window(
+        path, _die_struct(*die), dice, skip, keep, multipliers or ffi.NULL, new_doubles(totals)
+    ):
+        check(status)
     return totals
 
 
 def keep_first(die: RankedDie, dice: int, keep: int, path: int = BEST_PATH) -> Floats:
     """As `keep_window` with nothing skipped, by a method that is quicker when many dice are kept."""
-    weights, scores, totals = doubles(die.weights), integers(die.scores), np.empty(keep * die.top_score + 1)
-    native = ffi.new(_RANKED_DIE, (len(scores), weights, scores, die.top_score))
-    check(lib.odds_keep_first(path, native, dice, keep, doubles(totals)))
+    totals = np.empty(keep * die.top_score + 1)
+    check(lib.odds_keep_first(path, _die_struct(*die), dice, keep, new_doubles(totals)))
     return totals
+
+
+def _die_struct(weights: Floats, scores: Integers | None, *rest: int) -> list[tuple[Any, ...]]:
+    """A list of one odds_ranked_die, which cffi passes as a pointer to it."""
+    pointer = ffi.NULL if scores is None else integers(np.ascontiguousarray(scores))
+    return [(len(weights), doubles(np.ascontiguousarray(weights)), pointer, *rest)]

@@ -1,13 +1,26 @@
 """The kernels on tables of integers. A table is a sequence of columns. Programs are described in rows.h."""
 
 from collections.abc import Sequence
+from itertools import starmap
 from math import inf
 from typing import Any
 
 import numpy as np
 
 from oddsmith.budget import Budget
-from oddsmith.core.native import BEST_PATH, Floats, Integers, check, doubles, ffi, integers, lib
+from oddsmith.core.native import (
+    BEST_PATH,
+    Floats,
+    Integers,
+    check,
+    doubles,
+    ffi,
+    integers,
+    lib,
+    new_doubles,
+    new_integers,
+    outcomes_struct,
+)
 
 LARGEST_KNOWN = 2**52  # a program's numbers are no larger
 UNKNOWN = -(2**63)
@@ -53,21 +66,29 @@ def merge_outcomes(
     A part is its outcomes, their weights, and a share that multiplies those. There are `rows` outcomes in
     all. In the parts and in the result, a run of consecutive outcomes may be given as just its first.
     """
-    held = []
-    for outcomes, weights, share in parts:
-        pointer = doubles(np.ascontiguousarray(weights))
-        if isinstance(outcomes, int):
-            held.append((outcomes, ffi.NULL, pointer, len(weights), share))
-        else:
-            held.append((0, integers(np.ascontiguousarray(outcomes)), pointer, len(weights), share))
-    results, sums = np.empty(rows, np.int64), np.empty(rows)
-    merged = lib.odds_merge_outcomes(held, len(held), integers(results), doubles(sums))
+    outcomes, weights, held = np.empty(rows, np.int64), np.empty(rows), [*starmap(outcomes_struct, parts)]
+    merged = lib.odds_merge_outcomes(held, len(held), new_integers(outcomes), new_doubles(weights))
+    return _read_merged(merged, outcomes, weights)
+
+
+def maximum(
+    left: tuple[int | Integers, Floats], right: tuple[int | Integers, Floats]
+) -> tuple[int | Integers, Floats, int]:
+    """As `merge_outcomes`, for the greater of two independent numbers whose outcomes ascend."""
+    rows, pair = len(left[1]) + len(right[1]), (outcomes_struct(*left), outcomes_struct(*right))
+    outcomes, weights = np.empty(rows, np.int64), np.empty(rows)
+    return _read_merged(
+        lib.odds_maximum(pair, new_integers(outcomes), new_doubles(weights)), outcomes, weights
+    )
+
+
+def _read_merged(merged: Any, outcomes: Integers, weights: Floats) -> tuple[int | Integers, Floats, int]:
     if merged.status:
         check(merged.status)
     size, lowest, highest = merged.size, merged.lowest, merged.highest
-    if rows > _FEW_PAIRS + 2 * size:  # so that the spare room is not kept
-        results, sums = results[:size].copy(), sums[:size].copy()
-    return lowest if highest - lowest < size else results[:size], sums[:size], max(highest, -lowest)
+    if len(weights) > _FEW_PAIRS + 2 * size:  # so that the spare room is not kept
+        outcomes, weights = outcomes[:size].copy(), weights[:size].copy()
+    return lowest if highest - lowest < size else outcomes[:size], weights[:size], max(highest, -lowest)
 
 
 def join(
@@ -105,7 +126,7 @@ def join(
         room,
     )
     task = ffi.new(_JOIN_TASK, held)
-    if status := lib.odds_join(path, code, len(code), task, integers(results), doubles(weights)):
+    if status := lib.odds_join(path, code, len(code), task, new_integers(results), new_doubles(weights)):
         check(status, budget)
     if not (rows := task.rows):
         return None

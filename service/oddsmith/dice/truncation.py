@@ -1,13 +1,17 @@
 """Says where the evaluator stops following explosions, and keeps the record of where it did."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from math import log10
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from oddsmith.notation.tree import Explode, Modifier, Rational
+from oddsmith.intervals import Interval
+from oddsmith.notation.tree import Explode, Given, Modifier, Node
 
 FIRST_DIGITS = 37  # enough for nearly every question, so that most are evaluated once
 # Runs that are followed further than this are followed for outcomes whose probabilities underflow.
 _DEEPEST_TRIMMED = 330
+_DIGITS_OF_UNDERFLOW = 3_000  # how rare a condition is taken to be, if its probability reads 0
 
 
 class Followed(NamedTuple):
@@ -18,8 +22,8 @@ class Followed(NamedTuple):
     """
 
     least_hits: int  # no run was cut before it had so many
-    hits: tuple[Rational, Rational]
-    misses: tuple[Rational, Rational]
+    hits: Interval
+    misses: Interval
 
 
 class Truncation:
@@ -28,25 +32,36 @@ class Truncation:
     With `depth`, the user has asked for it: each die adds at most that many. Otherwise a run of hits is
     followed until going on has a chance under 10^-digits, and is then made to miss, so every outcome computed
     can really occur. `followed` records where that happened, for `bounds` to work out what it can affect.
+    The conditions are recorded too, since dividing by a rare one magnifies a cut.
     """
 
-    __slots__ = ("condition_digits", "depth", "digits", "followed", "may_trim")
+    may_trim = False  # some total may have dropped its far outcomes, whose probabilities underflow
+    condition_digits = 0.0  # no condition of a `given` had a probability under 10^-this
+    conditions: Mapping[Node, Any] = MappingProxyType({})  # each one's least probability, by its Given
 
     def __init__(self, depth: int | None = None, digits: int = FIRST_DIGITS) -> None:
         self.depth = depth
         self.digits = digits
         self.followed: dict[Explode, list[Followed]] = {}
-        self.may_trim = False  # some total may have dropped its far outcomes, whose probabilities underflow
-        self.condition_digits = 0.0  # no condition of a `given` had a probability under 10^-this
+
+    def note_condition(self, node: Given, least: Any) -> None:
+        """Takes the least probability of a `given`'s condition in any binding, as a double or a rational."""
+        if isinstance(least, float):
+            least = min(float(least), 1.0)
+            digits = -log10(least) if least else _DIGITS_OF_UNDERFLOW
+        else:
+            digits = log10(int(least.q)) - log10(int(least.p))
+        self.conditions = {**self.conditions, node: least}
+        self.condition_digits = max(self.condition_digits, digits)
 
     def is_open_above(self, modifiers: Sequence[Modifier]) -> bool:
         """Whether the last modifier leaves a total with no greatest value, which may then be trimmed."""
-        last = modifiers[-1] if modifiers else None
-        is_open = isinstance(last, Explode) and any(each.hits[0] > 0 for each in self.followed.get(last, ()))
-        if not is_open or self.digits > _DEEPEST_TRIMMED:
-            return False
-        self.may_trim = True
-        return True
+        if modifiers and type(last := modifiers[-1]) is Explode and self.digits <= _DEEPEST_TRIMMED:
+            for run in self.followed.get(last, ()):
+                if run.hits.low > 0:
+                    self.may_trim = True
+                    return True
+        return False
 
     def at_depth(self, digits: int) -> "Truncation":
         """Foresees the record at another depth, without evaluating. Its runs are, if anything, too short."""

@@ -1,13 +1,14 @@
 """The places where dice tools read the same text differently."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from oddsmith.notation.tree import Apply, Clamp, Factor, If, Let, Name, Node, Number, Pool, Product, Sum
 from oddsmith.values import read_choice
 
 
-class Dialect(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Dialect:
     """How each tool reads the modifiers of dice is in its own module of `modifiers`."""
 
     name: str
@@ -30,7 +31,7 @@ DEFAULT = Dialect("default", is_default=True, is_named=False)
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        DEFAULT._replace(is_named=True),
+        replace(DEFAULT, is_named=True),
         Dialect(
             "roll20",
             inclusive=True,

@@ -64,7 +64,7 @@ def _may_be_constant(node: Node) -> bool:
     """A group counts as random even if it holds only numbers, as `{4, 2}kh1` does."""
     if not node.is_random:
         return True
-    children = list(node.children())
+    children = node.children()
     if isinstance(node, Pool):
         return _is_group(node) and all(map(_may_be_constant, children))
     return isinstance(node, Sum | Product | Apply | If | Merge) and all(map(_may_be_constant, children))

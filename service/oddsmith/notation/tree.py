@@ -8,9 +8,10 @@ which pass on what their arms or bodies give. Every arm, member or part of such 
 In the end a record is the whole expression, or the value of a `Let` whose fields are read by `Name`s.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import repeat
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from oddsmith.errors import InvalidExpression, quoted
@@ -33,7 +34,7 @@ class Point(NamedTuple):
 # Modifiers. A die meets a list of points if it meets any of them.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Keep:
     """Keeps, or drops, the highest or lowest dice."""
 
@@ -43,7 +44,7 @@ class Keep:
     is_reroll: bool = False  # a roll shows the dropped dice as rolled again, as for Avrae's `rol1`
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Filter:
     """Keeps, or drops, the dice that meet a test."""
 
@@ -51,7 +52,7 @@ class Filter:
     drop: bool
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Explode:
     style: str  # "separate", "once", "compound" or "penetrate"
     points: list[Point]  # none stands for the die's top face
@@ -59,7 +60,7 @@ class Explode:
     limit: int | None = None  # the most dice that the whole pool gains; only for "separate" and "once"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Reroll:
     points: list[Point]
     once: bool
@@ -69,13 +70,13 @@ class Reroll:
     limit: int | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Clamp:
     function: str  # "max" raises low dice to the bound, as `min2` does; "min" lowers high ones
     bound: Rational
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Count:
     """Totals a pool by counting its successes, less its failures, instead of adding its faces."""
 
@@ -127,8 +128,8 @@ class cached(Generic[T]):
 class Node:
     position: int
 
-    def children(self) -> Iterator["Node"]:
-        return iter(())
+    def children(self) -> Sequence["Node"]:
+        return ()
 
     @cached
     def is_random(self) -> bool:
@@ -140,18 +141,14 @@ class Node:
     @cached
     def reads(self) -> frozenset[NamedFeature]:
         """What this needs to know of names that are bound outside it."""
-        return _reads_of_all(self.children())
+        found = _NO_READINGS
+        for child in self.children():
+            if more := child.reads:
+                found = found | more if found else more
+        return found
 
 
-def _reads_of_all(nodes: Iterable[Node]) -> frozenset[NamedFeature]:
-    found = _NO_READINGS
-    for node in nodes:
-        if more := node.reads:
-            found = found | more if found else more
-    return found
-
-
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Number(Node):
     value: Rational
 
@@ -159,7 +156,7 @@ class Number(Node):
     reads = _NO_READINGS
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Name(Node):
     """A named roll, or one field of it if it is a record. The field of a pool is the pool of that field."""
 
@@ -198,7 +195,7 @@ class FaceEffect(NamedTuple):
     has_exploded: bool
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class ShownAs:
     """How a roll shows dice that a dialect has rewritten in other terms. It changes no result."""
 
@@ -207,7 +204,7 @@ class ShownAs:
     faces_are_scores: bool = False  # the pool lists the scores of those faces, as `3d6even` does
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Pool(Node):
     """Dice and their modifiers. Exactly one of `sides`, `faces` and `members` says what is rolled.
 
@@ -232,13 +229,14 @@ class Pool(Node):
 
     is_random = True
 
-    def children(self) -> Iterator[Node]:
-        return filter(None, (self.count, self.sides, *self.members, *self.weights))
+    def children(self) -> Sequence[Node]:
+        return [*filter(None, (self.count, self.sides, *self.members, *self.weights))]
 
     @cached
     def reads(self) -> frozenset[NamedFeature]:
-        is_plain = type(self.count) is Number and type(self.sides) is Number
-        return _NO_READINGS if is_plain else _reads_of_all(self.children())
+        if type(self.count) is type(self.sides) is Number:
+            return _NO_READINGS
+        return _NO_READINGS.union(*[child.reads for child in self.children()])
 
     @property
     def has_keeps(self) -> bool:
@@ -254,10 +252,12 @@ class Pool(Node):
     @property
     def extreme(self) -> str | None:
         """For a group that only keeps its highest or lowest member: "max" or "min"."""
-        match self:
-            case Pool(count=None, counting=None, modifiers=[Keep(amount=1, drop=False, highest=highest)]):
-                return "max" if highest else "min"
-        return None
+        if self.count or self.counting or len(self.modifiers) != 1:
+            return None
+        keep = self.modifiers[0]
+        if type(keep) is not Keep or keep.amount != 1 or keep.drop:
+            return None
+        return "max" if keep.highest else "min"
 
     @property
     def known_faces(self) -> Faces:
@@ -268,7 +268,7 @@ class Pool(Node):
         return () if self.weights else self.faces
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Draw(Node):
     """Cards, without replacement. A face's weight is its whole number of copies; a face may be listed twice.
 
@@ -286,11 +286,11 @@ class Draw(Node):
 
     is_random = True
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.count, *self.weights))
+    def children(self) -> Sequence[Node]:
+        return (self.count, *self.weights)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Merge(Node):
     """The dice that several pools keep, as one pool. Each die explodes or is re-rolled as its own kind.
 
@@ -303,8 +303,8 @@ class Merge(Node):
     counting: Count | None = None
     shown_as: ShownAs | None = None
 
-    def children(self) -> Iterator[Node]:
-        return iter(self.parts)
+    def children(self) -> Sequence[Node]:
+        return self.parts
 
     @cached
     def reads(self) -> frozenset[NamedFeature]:
@@ -314,7 +314,7 @@ class Merge(Node):
 AnyPool: TypeAlias = Pool | Draw | Merge
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Flip(Node):
     """1 with a probability, and otherwise 0."""
 
@@ -322,24 +322,24 @@ class Flip(Node):
 
     is_random = True
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.probability,))
+    def children(self) -> Sequence[Node]:
+        return (self.probability,)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Record(Node):
     fields: dict[str, Node]  # each gives a number
 
-    def children(self) -> Iterator[Node]:
-        return iter(self.fields.values())
+    def children(self) -> Sequence[Node]:
+        return [*self.fields.values()]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Sum(Node):
     terms: list[tuple[int, Node]]  # each with its sign
 
-    def children(self) -> Iterator[Node]:
-        return iter([term for _, term in self.terms])
+    def children(self) -> Sequence[Node]:
+        return [term for _, term in self.terms]
 
 
 class Factor(NamedTuple):
@@ -348,50 +348,50 @@ class Factor(NamedTuple):
     operand: Node
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Product(Node):
     """A run of `*`, `/`, `//` and `%`. Runs are flat so that a long one does not make a deep tree."""
 
     first: Node
     factors: list[Factor]
 
-    def children(self) -> Iterator[Node]:
-        return iter([self.first, *[factor.operand for factor in self.factors]])
+    def children(self) -> Sequence[Node]:
+        return [self.first, *[factor.operand for factor in self.factors]]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Apply(Node):
     """A comparison, `^`, `not`, or a function of numbers."""
 
     function: str
     arguments: list[Node]
 
-    def children(self) -> Iterator[Node]:
-        return iter(self.arguments)
+    def children(self) -> Sequence[Node]:
+        return self.arguments
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Logic(Node):
     """A run of `and` or of `or`. An operand is not looked at once the result is settled."""
 
     operator: str
     operands: list[Node]
 
-    def children(self) -> Iterator[Node]:
-        return iter(self.operands)
+    def children(self) -> Sequence[Node]:
+        return self.operands
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class If(Node):
     condition: Node
     then: Node
     otherwise: Node
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.condition, self.then, self.otherwise))
+    def children(self) -> Sequence[Node]:
+        return (self.condition, self.then, self.otherwise)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Lookup(Node):
     """`table(key, {…}, otherwise)`. No two of its keys overlap."""
 
@@ -420,18 +420,18 @@ class Lookup(Node):
     def arms(self) -> list[Node]:
         return [*self.entries.values(), *([self.otherwise] if self.otherwise else [])]
 
-    def children(self) -> Iterator[Node]:
-        return iter([self.key, *self.arms])
+    def children(self) -> Sequence[Node]:
+        return [self.key, *self.arms]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Let(Node):
     name: str
     value: Node
     body: Node
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.value, self.body))
+    def children(self) -> Sequence[Node]:
+        return (self.value, self.body)
 
     @cached
     def features(self) -> frozenset[Feature]:
@@ -443,7 +443,7 @@ class Let(Node):
         return outer | reads_for(self.value, self.features)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Deal(Node):
     """`let a, b = draw(7, 3, deck); body`: a name for each of several hands from one shuffle."""
 
@@ -457,8 +457,8 @@ class Deal(Node):
 
     is_random = True
 
-    def children(self) -> Iterator[Node]:
-        return iter((*self.counts, *self.weights, self.body))
+    def children(self) -> Sequence[Node]:
+        return (*self.counts, *self.weights, self.body)
 
     @cached
     def features(self) -> tuple[frozenset[Feature], ...]:
@@ -473,15 +473,15 @@ class Deal(Node):
         return outer.union(*[part.reads for part in (*self.counts, *self.weights)])
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Given(Node):
     """`let …; body given condition`: `run` is one or more Lets and Deals, each the body of the one before,
     and the last one's body is a Require. The run is rolled again until the Require's condition holds."""
 
     run: Node
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.run,))
+    def children(self) -> Sequence[Node]:
+        return (self.run,)
 
     @property
     def requirement(self) -> "Require":
@@ -492,18 +492,18 @@ class Given(Node):
         return node
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Require(Node):
     """The end of a Given's run. Its body is evaluated only where its condition is not 0."""
 
     condition: Node
     body: Node
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.condition, self.body))
+    def children(self) -> Sequence[Node]:
+        return (self.condition, self.body)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Query(Node):
     """A pool function: `nth`, `count`, `matches`, `straight` or `distinct`."""
 
@@ -511,8 +511,8 @@ class Query(Node):
     pool: Node
     arguments: list[Node]
 
-    def children(self) -> Iterator[Node]:
-        return iter([self.pool, *self.arguments])
+    def children(self) -> Sequence[Node]:
+        return [self.pool, *self.arguments]
 
     @cached
     def feature(self) -> Feature:
@@ -525,14 +525,14 @@ class Query(Node):
 
     @cached
     def reads(self) -> frozenset[NamedFeature]:
-        found = reads_for(self.pool, [self.feature])
+        found = reads_for(self.pool, (self.feature,))
         for argument in self.arguments:
             if more := argument.reads:
                 found |= more
         return found
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Each(Node):
     """`sum(term for name in pool)`, or `max` or `min`: the term for each kept die or card, or 0 for none.
 
@@ -547,8 +547,8 @@ class Each(Node):
 
     is_random = True  # even of a named pool, it is a step of a plan, which is taken only where it is reached
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.pool, self.term))
+    def children(self) -> Sequence[Node]:
+        return (self.pool, self.term)
 
     @cached
     def reads(self) -> frozenset[NamedFeature]:
@@ -566,7 +566,7 @@ def reads_for(node: Node, features: Iterable[Feature]) -> frozenset[NamedFeature
     if not isinstance(node, Name):
         return node.reads
     if node.field is None:
-        return frozenset([(node.name, feature) for feature in features])
+        return frozenset(zip(repeat(node.name), features))
     return frozenset((node.name, feature._replace(field=node.field)) for feature in features)
 
 
@@ -583,7 +583,7 @@ def gives_a_number(node: Node) -> bool:
         case Let(body=body) | Deal(body=body):
             return gives_a_number(body)
         case If() | Lookup():
-            return all(map(gives_a_number, list(node.children())[1:]))
+            return all(map(gives_a_number, node.children()[1:]))
         case Pool() | Draw() | Merge():
             return not getattr(node, "records", None) and all(map(gives_a_number, node.children()))
     return True
@@ -611,7 +611,7 @@ def is_condition(node: Node, conditions: frozenset[str] = frozenset()) -> bool:
         case Given(run=body) | Require(body=body):
             return is_condition(body, conditions)
         case If() | Lookup():
-            arms = list(node.children())[1:]
+            arms = node.children()[1:]
             return all(
                 arm.value in (0, 1) if type(arm) is Number else is_condition(arm, conditions) for arm in arms
             )

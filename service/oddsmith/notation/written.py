@@ -1,6 +1,6 @@
 """What the parser's tree holds besides the nodes of `tree`. Lowering checks all of it, and takes it out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -22,8 +22,8 @@ class Field(Node):
     record: Node
     name: str
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.record,))
+    def children(self) -> Sequence[Node]:
+        return (self.record,)
 
 
 class RecordFaces(NamedTuple):
@@ -50,8 +50,8 @@ class RecordDice(Node):
 
     is_random = True
 
-    def children(self) -> Iterator[Node]:
-        return iter([self.count, *[each.weight for each in self.faces if isinstance(each.weight, Node)]])
+    def children(self) -> Sequence[Node]:
+        return [self.count, *[each.weight for each in self.faces if isinstance(each.weight, Node)]]
 
 
 @dataclass(eq=False)
@@ -65,8 +65,8 @@ class Drawing(Node):
 
     is_random = True
 
-    def children(self) -> Iterator[Node]:
-        return iter((*self.counts, self.deck))
+    def children(self) -> Sequence[Node]:
+        return (*self.counts, self.deck)
 
 
 Modifiable: TypeAlias = Pool | Drawing | Merge
@@ -80,8 +80,8 @@ class Dealing(Node):
     drawing: Drawing
     body: Node
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.drawing, self.body))
+    def children(self) -> Sequence[Node]:
+        return (self.drawing, self.body)
 
 
 @dataclass(eq=False)
@@ -94,8 +94,8 @@ class Loop(Node):
     values: list[Rational]
     terms: list[Node]
 
-    def children(self) -> Iterator[Node]:
-        return iter(self.terms)
+    def children(self) -> Sequence[Node]:
+        return self.terms
 
 
 @dataclass(eq=False)
@@ -104,8 +104,8 @@ class Set(Node):
 
     members: list[tuple[Node, ...]]  # each is one value, or the two ends of a range
 
-    def children(self) -> Iterator[Node]:
-        return iter([end for member in self.members for end in member])
+    def children(self) -> Sequence[Node]:
+        return [end for member in self.members for end in member]
 
 
 @dataclass(eq=False)
@@ -115,5 +115,5 @@ class Membership(Node):
     value: Node
     among: Node
 
-    def children(self) -> Iterator[Node]:
-        return iter((self.value, self.among))
+    def children(self) -> Sequence[Node]:
+        return (self.value, self.among)

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.core import rows as kernels
 from oddsmith.core.native import Integers
 from oddsmith.operators import COMPARISONS
 from oddsmith.pmf.arithmetic import Arithmetic, Weights, total
 from oddsmith.pmf.join import combine_pairs
 from oddsmith.pmf.joint import find_distinct_rows, list_pairs
-from oddsmith.pmf.pmf import Pmf, certain, coin, merge_outcomes, mixture, negate_pmf
+from oddsmith.pmf.pmf import Pmf, certain, coin, from_kernel, merge_outcomes, mixture, negate_pmf, to_pmf
 from oddsmith.pmf.rational_array import Flags, RationalArray
 
 _OPPOSITES = {"!=": "==", "<": ">=", ">": "<="}
@@ -78,7 +79,13 @@ def take_extreme(function: str, left: Pmf, right: Pmf, arithmetic: Arithmetic) -
         return combine_pairs(function, left, right, arithmetic)
     if function == "min":
         return negate_pmf(take_extreme("max", negate_pmf(left), negate_pmf(right), arithmetic))
-    arithmetic.pay((len(left) + len(right)) // 2, left.weights, right.weights)
+    arithmetic.pay((len(left.weights) + len(right.weights)) // 2, left.weights, right.weights)
+    if (
+        not arithmetic.is_exact
+        and (a := left.for_kernels) is not None
+        and (b := right.for_kernels) is not None
+    ):
+        return to_pmf(from_kernel(*kernels.maximum((a, left.weights), (b, right.weights))), arithmetic)
     lefts, rights = _ranks(left.outcomes, right.outcomes, arithmetic)
     parts = []
     # Each outcome wins against so many of the other side's. The left wins ties.

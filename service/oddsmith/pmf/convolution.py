@@ -13,18 +13,18 @@ from oddsmith.operators import simplest
 from oddsmith.pmf import operations
 from oddsmith.pmf.arithmetic import Arithmetic, FloatArithmetic, Weights
 from oddsmith.pmf.join import combine_pairs
-from oddsmith.pmf.pmf import Pmf, certain, coin, fair_die, merge_outcomes, mixture
+from oddsmith.pmf.pmf import Pmf, certain, coin, fair_die, merge_outcomes, mixture, to_pmf
 from oddsmith.pmf.rational_array import LARGEST_SMALL, Rational, RationalArray, Whole
 
 # How many empty places on a grid are worth one pair of outcomes tried singly.
 _PLACES_PER_PAIR = 4
 _FEW_PAIRS = 2_000
-_FEW_PLACES = 2_000
 _PAIRS_BEFORE_GRID = 10_000  # fewer doubles are paired in less time than it takes to lay them on a grid
 # Horner's rule multiplies the rounding error of a die's total by the number of dice.
 _MOST_DICE_BY_HORNER = 1_500
 _MOST_PRODUCTS_BY_HORNER = 10**9
 _RUN_OF_POWERS = 256
+_LEAST_SAFE_LOG = log(1e-280)  # of a probability that is well clear of underflow
 
 
 class Grid(NamedTuple):
@@ -75,7 +75,7 @@ def on_grid(
     if places is not None and len(places) < size:
         weights = weights[places]
     arithmetic.budget.limits.require("outcomes", len(weights))
-    pmf = Pmf(0 if places is None else RationalArray(places, None, size), weights)
+    pmf = Pmf(0 if places is None or len(places) == size else RationalArray(places, None, size), weights)
     if step != 1:
         pmf = Pmf(operations.binary("*", pmf.outcomes, step, arithmetic.budget), weights)
     return add_constant(pmf, origin, arithmetic)
@@ -128,7 +128,7 @@ def add_constant(pmf: Pmf, amount: Rational, arithmetic: Arithmetic) -> Pmf:
 def fair_dice(dice: int, sides: int, arithmetic: Arithmetic) -> Weights:
     """The weights of a sum of fair dice, lowest total first."""
     if dice == 1:
-        return fair_die(sides, arithmetic)
+        return fair_die(sides, arithmetic).weights
     arithmetic.budget.limits.require("outcomes", dice * (sides - 1) + 1)
     return arithmetic.fair_sum(dice, sides) if dice and sides > 1 else arithmetic.weights([1])
 
@@ -168,18 +168,16 @@ def add_copies(one: Pmf, times: int, arithmetic: Arithmetic, trim: bool = False)
         return on_grid(origin, grid.step, None, fair_dice(times, len(one), arithmetic), arithmetic)
     arithmetic.pay(grid.size)
     weights = arithmetic.power(_fill_grid(grid.places, one, arithmetic), times, trim)
-    return on_grid(
-        origin,
-        grid.step,
-        list_sums_of_copies(grid.places, times, len(weights), arithmetic),
-        weights,
-        arithmetic,
+    is_sure = cannot_underflow(one, times)
+    possible = (
+        weights.nonzero()[0] if is_sure else list_sums_of_copies(grid.places, times, len(weights), arithmetic)
     )
+    return on_grid(origin, grid.step, possible, weights, arithmetic)
 
 
 def compound(one: Pmf, counts: Pmf, arithmetic: Arithmetic) -> Pmf:
     """The sum of a random number of independent copies. The counts' weights may sum to less than 1."""
-    fewest, most = int(counts.at(0)), int(counts.at(-1))
+    fewest, most = map(int, counts.ends)
     sides, cases = len(one.weights), len(counts.weights)
     if sides == 1:
         totals = operations.binary("*", counts.outcomes, one.at(0), arithmetic.budget)
@@ -194,22 +192,20 @@ def compound(one: Pmf, counts: Pmf, arithmetic: Arithmetic) -> Pmf:
     if fewest > 2 * cases:
         rest = compound(one, add_constant(counts, -fewest, arithmetic), arithmetic)
         return add_pmfs(add_copies(one, fewest, arithmetic), rest, arithmetic)
-    faces = one.outcomes
-    width = int(max(one.at(-1), 0) - min(one.at(0), 0))
-    # The kernel goes through every count, and every whole number within reach, whether it can occur or not.
+    faces, numbers = one.for_kernels, counts.for_kernels
+    low, high = one.ends
+    width = (high if high > 0 else 0) - (low if low < 0 else 0)
+    # The kernel goes through every count, and every whole number in the span, whether it can occur or not.
     if (
-        not arithmetic.is_exact
-        and faces.denominators is None
-        and most <= min(_MOST_DICE_BY_HORNER, 20 * cases)
-        and most * most * width * sides <= _MOST_PRODUCTS_BY_HORNER
-        and most * width <= max(50 * most * sides, 20 * _FEW_PAIRS)
+        not (arithmetic.is_exact or faces is None or numbers is None)
+        and most <= _MOST_DICE_BY_HORNER
+        and most <= 20 * cases
+        and (span := most * int(width)) * most * sides <= _MOST_PRODUCTS_BY_HORNER
+        and (width <= 50 * sides or span <= 20 * _FEW_PAIRS)
     ):
-        arithmetic.budget.charge(1e-5 + 3e-10 * most * most * width * (sides + 1), 48 * most * width)
-        outcomes, weights = kernels.compound(
-            (counts.outcomes.numerators, counts.weights), (faces.numerators, one.weights), most * width + 1
-        )
-        arithmetic.budget.limits.require("outcomes", len(weights))
-        return Pmf(RationalArray(outcomes, None, most * width), weights)
+        arithmetic.budget.charge(1e-5 + 3e-10 * most * span * (sides + 1), 48 * span)
+        outcomes, weights = kernels.compound((numbers, counts.weights), (faces, one.weights), span + 1)
+        return to_pmf(Pmf(RationalArray(outcomes, None, span), weights), arithmetic)
     return mixture(_powers(one, counts, arithmetic), arithmetic)
 
 
@@ -243,13 +239,19 @@ def log_of_multisets(faces: int, dice: int) -> float:
     return lgamma(dice + faces) - lgamma(faces) - lgamma(dice + 1)
 
 
+def cannot_underflow(one: Pmf, dice: int) -> bool:
+    """Whether every roll of so many dice keeps a weight above 0, so that the weights show what can occur."""
+    weights = one.weights
+    if weights.dtype.hasobject:
+        return True
+    least = weights.item(weights.argmin())
+    return least > 0 and dice * log(least) > _LEAST_SAFE_LOG
+
+
 def list_sums_of_copies(places: Integers, times: int, size: int, arithmetic: Arithmetic) -> Integers | None:
     """The places below `size` that are a sum of `times` of these. None stands for all."""
     if len(places) == places[-1] + 1:
         return None
-    if times * places[-1] < _FEW_PLACES and times * log(len(places)) < 600:  # so that none underflows
-        marks = FloatArithmetic(arithmetic.budget).power(np.bincount(places) / len(places), times)
-        return marks[:size].nonzero()[0]
     reached = places
     for bit in bin(times)[3:]:
         reached = _list_sums(reached, reached, arithmetic)

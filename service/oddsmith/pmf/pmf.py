@@ -18,7 +18,7 @@ from oddsmith.pmf.joint import Joint
 from oddsmith.pmf.rational_array import LARGEST_SMALL, Flags, Rational, RationalArray, Whole, whole_numbers
 
 _ROWS_AT_ONCE = 200_000  # the parts of a mixture are merged in batches
-_COMMON_DICE = {sides: read_only(np.full(sides, 1 / sides)) for sides in [*range(1, 21), 100]}
+_LARGEST_FIRST = LARGEST_SMALL // 2  # of a run whose outcomes are all machine integers
 
 
 class Pmf(Joint):
@@ -62,9 +62,25 @@ class Pmf(Joint):
             weight(0) == weight(-1) and weight(self.weights.argmin()) == weight(self.weights.argmax())
         )
 
+    @property
+    def ends(self) -> tuple[Rational, Rational]:
+        """The least outcome and the greatest."""
+        if self.first is None:
+            return self.outcomes.at(0), self.outcomes.at(-1)
+        return self.first, self.first + len(self.weights) - 1
+
+    @property
+    def for_kernels(self) -> int | Whole | None:
+        """The outcomes as machine integers, or just the first of a run. None if they do not fit those."""
+        if self.first is not None and -_LARGEST_FIRST < self.first < _LARGEST_FIRST:
+            return self.first
+        return self.outcomes.numerators if self.outcomes.is_small_and_whole else None
+
     def at(self, index: int) -> Rational:
         """The outcome at an index, which may count from the end."""
-        return self.outcomes.at(index) if self.first is None else self.first + index % len(self.weights)
+        if self.first is None:
+            return self.outcomes.at(index)
+        return self.first + index if index >= 0 else self.first + index + len(self.weights)
 
     def between(self, low: Rational | float, high: Rational | float) -> range:
         """The indices of the outcomes from one value to another. Either may be infinite."""
@@ -80,7 +96,7 @@ class Pmf(Joint):
 
     def plain_outcomes(self, rows: slice) -> NDArray[Any]:
         """Some of the outcomes, as an answer shows them. Of a run, only those are written out."""
-        if self.first is None or abs(self.first) > LARGEST_SMALL // 2:
+        if self.first is None or abs(self.first) > _LARGEST_FIRST:
             return self.outcomes.take(rows).plain()
         return np.arange(self.first + rows.start, self.first + rows.stop)
 
@@ -110,6 +126,9 @@ class Pmf(Joint):
         )
 
 
+_COMMON_DICE = {sides: Pmf(1, read_only(np.full(sides, 1 / sides))) for sides in [*range(1, 21), 100]}
+
+
 def to_pmf(rows: Joint, arithmetic: Arithmetic) -> Pmf:
     """A merged table of one column, as a Pmf. Too many outcomes are refused."""
     arithmetic.budget.limits.require("outcomes", len(rows.weights))
@@ -125,6 +144,11 @@ def merge_outcomes(outcomes: RationalArray, weights: Weights, arithmetic: Arithm
     return to_pmf(merged, arithmetic)
 
 
+def from_kernel(outcomes: int | Whole, weights: Weights, largest: int) -> Pmf:
+    """From what the kernels that merge outcomes give."""
+    return Pmf(outcomes if isinstance(outcomes, int) else RationalArray(outcomes, None, largest), weights)
+
+
 def certain(value: Rational, arithmetic: Arithmetic) -> Pmf:
     """The distribution of a constant."""
     return Pmf(value if isinstance(value, int) else RationalArray.filled(value, 1), arithmetic.certainty)
@@ -135,22 +159,22 @@ def coin(hit: Any, miss: Any, arithmetic: Arithmetic) -> Pmf:
     return Pmf(0, np.array([miss, hit], object if arithmetic.is_exact else float))
 
 
-def fair_die(sides: int, arithmetic: Arithmetic) -> Weights:
-    """The weights of so many equally likely faces. The result must not be changed."""
+def fair_die(sides: int, arithmetic: Arithmetic) -> Pmf:
+    """A die whose faces run from 1 up, and are equally likely. The result must not be changed."""
     budget = arithmetic.budget
     if sides > budget.limits.outcomes:
         raise budget.limits.refusal("outcomes", sides)
     if sides in _COMMON_DICE and not arithmetic.is_exact:
         return _COMMON_DICE[sides]
     budget.charge_arrays(sides)
-    return arithmetic.filled(1, sides, sides)
+    return Pmf(1, arithmetic.filled(1, sides, sides))
 
 
 def die(faces: Sequence[tuple[Rational, Rational, Rational]], arithmetic: Arithmetic) -> Pmf:
     """From runs of faces in steps of 1: the lowest and the highest of each, and the weight of one of them."""
     first, last, _ = faces[0]
     if len(faces) == 1 and type(first) is int:
-        return Pmf(first, fair_die(int(last) - first + 1, arithmetic))
+        return Pmf(first, fair_die(int(last) - first + 1, arithmetic).weights)
     budget, sizes = arithmetic.budget, [int(high - low) + 1 for low, high, _ in faces]
     budget.limits.require("outcomes", max(sizes))
     budget.tick(len(faces))
@@ -201,13 +225,10 @@ def _merge_parts(parts: list[tuple[Joint, Any]], rows: int, arithmetic: Arithmet
     if len(parts) > 1 and not arithmetic.is_exact:
         whole: list[tuple[int | Whole, Weights, float]] = []
         for part, share in parts:
-            if not isinstance(part, Pmf):
+            if not isinstance(part, Pmf) or (outcomes := part.for_kernels) is None:
                 break
-            if part.first is not None and abs(part.first) + rows <= LARGEST_SMALL:
-                whole.append((part.first, part.weights, share))
-            elif part.outcomes.is_small_and_whole:
-                whole.append((part.outcomes.numerators, part.weights, share))
-        if len(whole) == len(parts):
+            whole.append((outcomes, part.weights, share))
+        else:
             return _merge_in_kernel(whole, rows, arithmetic)
     arithmetic.pay(rows // 4, parts[0][0].weights, parts[-1][0].weights)
     return Joint.stack([part.times(share) for part, share in parts]).merge_equal_rows(arithmetic)
@@ -217,8 +238,7 @@ def _merge_in_kernel(
     parts: list[tuple[int | Whole, Weights, float]], rows: int, arithmetic: Arithmetic
 ) -> Pmf:
     arithmetic.budget.charge_arrays(5 * rows)
-    outcomes, weights, largest = kernels.merge_outcomes(parts, rows)
-    return Pmf(outcomes if isinstance(outcomes, int) else RationalArray(outcomes, None, largest), weights)
+    return from_kernel(*kernels.merge_outcomes(parts, rows))
 
 
 def negate_pmf(pmf: Pmf) -> Pmf:

@@ -48,8 +48,6 @@ class Outgrown(BaseException):
 class TrialBudget(Budget):
     """A small budget that refuses only what the full limits would, and otherwise asks for a larger one."""
 
-    __slots__ = ("_full",)
-
     def __init__(self, small: Limits, full: Limits) -> None:
         super().__init__(small)
         self._full = full

@@ -57,7 +57,7 @@ def exact_table(
             exact_arithmetic(budget).pay(2 * len(pmf), pmf.weights)
             mean_error = 0.0
             if evaluated.is_uncertain:
-                error = estimate(pmf, 0, budget).errors(evaluated.bounds[0])[0]
+                error = estimate(pmf, budget).errors(evaluated.bounds[0])[0]
                 mean_error = inf if error > 300 else 10 ** max(error, -300)
         except TooManyDigits:
             raise budget.limits.refusal("exact_digits") from None

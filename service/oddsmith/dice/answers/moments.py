@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 from oddsmith.accuracy import SMALLEST_PROMISED
 from oddsmith.budget import Budget
 from oddsmith.core import dice as kernels
-from oddsmith.core.native import Floats, Integers
 from oddsmith.dice.bounds.analysis import Bounds
 from oddsmith.dice.bounds.growth import log10_of
 from oddsmith.dice.explosions.deepening import (
@@ -39,7 +38,6 @@ NO_MOMENTS: Notice = {
     "message": "A mean, variance or standard deviation is null: it is too large for a double, or rolls"
     " that are too rare to compute could change it.",
 }
-NOISE = 4e-15  # of the mean distance from the median: rounding leaves this much of a mean that cancels
 _NEGLIGIBLE = log10(SMALLEST_PROMISED) + 0.5
 
 
@@ -111,7 +109,7 @@ def moments_are_right(
     evaluated: Evaluated[Result], budget: Budget, field: int = 0, only_mean: bool = False
 ) -> Check:
     """Makes the check that a cut cannot show in the moments, or else that no depth will help."""
-    found = estimate(_pmf_of(evaluated.result, field, budget), 0, budget)
+    found = estimate(_pmf_of(evaluated.result, field, budget), budget)
     # A moment that is too large for a double is None at every depth, so only the errors are judged here.
     found.moments = 0, 0, 0
     return lambda bounds: (
@@ -124,9 +122,14 @@ def _are_known(moments: Moments, only_mean: bool) -> bool:
 
 
 def _find_trusted(evaluated: Evaluated[Result], field: int, budget: Budget) -> Moments:
-    found = estimate(_pmf_of(evaluated.result, field, budget), evaluated.faint, budget)
-    if not evaluated.bounds and found.mean_error == -inf:
-        return found.moments
+    pmf = _pmf_of(evaluated.result, field, budget)
+    if pmf.weights.dtype.hasobject:
+        found = _exact_estimate(pmf, budget)
+    else:
+        sums = add_up_moments(pmf, evaluated.faint, budget)
+        if sums.is_sound and not evaluated.bounds:
+            return sums.mean, sums.variance, sums.stddev
+        found = _rounded_estimate(pmf, sums, evaluated.faint)
     return found.trusted(evaluated.bounds[field] if evaluated.bounds else None)
 
 
@@ -134,26 +137,44 @@ def _pmf_of(result: Pmf | Joint, field: int, budget: Budget) -> Pmf:
     return result if isinstance(result, Pmf) else marginal([*result.columns][field], result, budget)
 
 
-def estimate(pmf: Pmf, faint: float, budget: Budget) -> Estimate:
-    """Computes the moments of a distribution. Probabilities under `faint` may have lost their digits."""
-    weights, first = pmf.weights, pmf.first
-    if weights.dtype.hasobject:
+def estimate(pmf: Pmf, budget: Budget) -> Estimate:
+    """Computes the moments of a distribution, and takes none of its probabilities to have underflowed."""
+    if pmf.weights.dtype.hasobject:
         return _exact_estimate(pmf, budget)
-    places, scale = (None, 1.0) if first is not None else _places(pmf, budget)
-    sums = kernels.moments(weights, places, faint)
-    centre = pmf.at(sums.centre) if first is None else first + sums.centre
-    distance, shift = sums.distance * scale, sums.shift * scale
-    mean = as_float(centre) + (0.0 if abs(shift) < NOISE * distance else shift)
-    if abs(mean) < NOISE * distance:
-        mean = 0.0 if isfinite(distance) else inf
-    variance, stddev = sums.variance * scale * scale, sqrt(sums.variance) * scale
+    return _rounded_estimate(pmf, add_up_moments(pmf, 0, budget), 0)
+
+
+def add_up_moments(pmf: Pmf, faint: float, budget: Budget) -> kernels.KernelMoments:
+    """The moments in doubles. Probabilities under `faint` may have lost their digits."""
+    if pmf.first is not None:
+        return kernels.moments(pmf.weights, None, as_float(pmf.first), 1, faint)
+    outcomes = pmf.outcomes
+    if outcomes.denominators is None and outcomes.bound <= 2**53:
+        return kernels.moments(pmf.weights, outcomes.numerators, 0, 1, faint)
+    # Doubles cannot hold these outcomes, so their distances from the median are worked out exactly first.
+    median, unit = pmf.at(kernels.moments(pmf.weights, None, 0, 1, 0).centre), 1.0
+    if outcomes.bound < 2**26:  # the products are exact
+        budget.charge_arrays(4 * len(pmf))
+        denominators = outcomes.all_denominators()
+        differences = outcomes.numerators * median.denominator - denominators * median.numerator
+        places = differences / (denominators * median.denominator)
+    else:
+        places = operations.binary("-", outcomes, median, budget).approximate()
+        # Outcomes that are close together are scaled up, so that their squares do not underflow.
+        unit = 2.0 ** frexp(min(places[-1] - places[0], 1))[1]
+        places /= unit
+    return kernels.moments(pmf.weights, places, as_float(median), unit, faint)
+
+
+def _rounded_estimate(pmf: Pmf, sums: kernels.KernelMoments, faint: float) -> Estimate:
+    moments = mean, _, stddev = sums.mean, sums.variance, sums.stddev
     found = Estimate(
-        (mean, variance, stddev) if isfinite(mean + variance) else _if_finite(mean, variance, stddev),
-        centre,
-        log10(size) if (size := abs(mean) + distance) else -inf,
+        moments if sums.is_sound else _if_finite(*moments),
+        pmf.at(sums.centre),
+        log10(size) if (size := abs(mean) + sums.distance) else -inf,
         2 * log10(stddev) if stddev else -inf,
     )
-    if faint and (furthest := sums.faint_distance * scale):
+    if furthest := sums.faint_distance:
         probability = log10(faint * sums.faint_count)
         found.mean_error = probability + log10(furthest)
         found.variance_error = probability + 2 * log10(furthest)
@@ -192,23 +213,6 @@ def _exact_estimate(pmf: Pmf, budget: Budget) -> Estimate:
     size = log10_of(variance) if variance else -inf
     mean_size = log10_of(abs(mean)) if mean else size / 2
     return Estimate(round_moments(mean, variance), mean, mean_size, size, most_cut_digits=inf)
-
-
-def _places(pmf: Pmf, budget: Budget) -> tuple[Floats | Integers, float]:
-    """The outcomes as numbers whose differences are accurate, and the unit that they are in."""
-    outcomes = pmf.outcomes
-    if outcomes.denominators is None and outcomes.bound <= 2**53:
-        return outcomes.numerators, 1.0
-    median = pmf.at(kernels.moments(pmf.weights, None, 0).centre)
-    if outcomes.bound < 2**26:  # the products are exact
-        budget.charge_arrays(4 * len(pmf))
-        denominators = outcomes.all_denominators()
-        differences = outcomes.numerators * median.denominator - denominators * median.numerator
-        return differences / (denominators * median.denominator), 1.0
-    places = operations.binary("-", outcomes, median, budget).approximate()
-    # Outcomes that are close together are scaled up, so that their squares do not underflow.
-    unit = 2.0 ** frexp(min(places[-1] - places[0], 1))[1]
-    return places / unit, unit
 
 
 def _grows_too_fast(bounds: Bounds) -> bool:

@@ -8,11 +8,11 @@ parts.
 
 from collections.abc import Callable, Sequence
 from itertools import starmap
-from math import log10
 from typing import Any
 
+from oddsmith.dice.evaluation.linear import sum_linear
 from oddsmith.dice.evaluation.planner import Planner
-from oddsmith.dice.evaluation.rolling import roll_total
+from oddsmith.dice.evaluation.rolling import roll_feature, roll_total
 from oddsmith.dice.evaluation.shapes import (
     fair_dice_of,
     fields_of,
@@ -25,19 +25,20 @@ from oddsmith.notation.tree import (
     Apply,
     Draw,
     Factor,
-    Given,
     If,
+    Let,
     Lookup,
     Node,
     Number,
     Pool,
     Product,
+    Query,
     Rational,
     Sum,
 )
 from oddsmith.operators import COMPARISONS
 from oddsmith.pmf import operations
-from oddsmith.pmf.arithmetic import Arithmetic, Weights
+from oddsmith.pmf.arithmetic import Arithmetic
 from oddsmith.pmf.comparisons import can_cap, capped_product, compare_pmfs, sum_ranges, take_extreme
 from oddsmith.pmf.convolution import add_constant, add_pmfs, fair_total
 from oddsmith.pmf.join import combine_pairs
@@ -55,7 +56,6 @@ VALUE = "value"  # the field of a joint table that is only a number or a label
 
 _LARGEST_REMEMBERED, _MOST_REMEMBERED = 10_000, 200_000  # outcomes
 _FEW = 8  # factors or arms; more are quicker in a plan, where they make one program
-_DIGITS_OF_UNDERFLOW = 3_000  # how rare a condition is taken to be, if its probability reads 0
 
 
 class Evaluator:
@@ -65,13 +65,12 @@ class Evaluator:
     is left with a record of the explosions that were cut, and of the rarest condition.
     """
 
-    __slots__ = ("_conditions", "_held", "_remembered", "arithmetic", "single", "truncation")
+    __slots__ = ("_held", "_remembered", "arithmetic", "single", "truncation")
 
     def __init__(self, arithmetic: Arithmetic, truncation: Truncation) -> None:
         self.arithmetic = arithmetic
         self.single = SingleDice(arithmetic, truncation)  # explodes and re-rolls one die at a time
         self.truncation = truncation
-        self._conditions: dict[Node, Any] = {}
         self._remembered: dict[Node, Pmf] = {}
         self._held = 0
 
@@ -103,23 +102,6 @@ class Evaluator:
             self._held += size
         return found
 
-    def note_condition(self, node: Given, probabilities: Weights) -> None:
-        """Takes the probability of a `given`'s condition in each binding."""
-        least = probabilities.min()
-        if self.arithmetic.is_exact:
-            digits = log10(int(least.q)) - log10(int(least.p))
-        else:
-            least = min(float(least), 1.0)
-            digits = -log10(least) if least else _DIGITS_OF_UNDERFLOW
-        self._conditions[node] = least
-        self.truncation.condition_digits = max(self.truncation.condition_digits, digits)
-
-    def given_probability(self, tree: Node) -> Any:
-        """For a tree that has been evaluated and ends in `given`, that condition's probability; or None."""
-        if type(tree) is Apply and tree.function == "trunc":  # some dialects end with that
-            tree = tree.arguments[0]
-        return self._conditions.get(tree)
-
     def _run_plan(self, node: Node, fields: Fields) -> Joint:
         """Makes a plan for a node, and runs it."""
         return Planner(self.arithmetic.budget).plan(node, {}, fields).run(NOTHING_KNOWN, self)[1]
@@ -135,6 +117,17 @@ class Evaluator:
             return self._extreme(function, node.members)
         return roll_total(node, self)
 
+    def _query(self, node: Query) -> Pmf | None:
+        return roll_feature(node.pool, node.feature, self)
+
+    def _let(self, node: Let) -> Pmf | None:
+        """A sum of one pool's counts or ranks, which may be compared with a number."""
+        body = node.body
+        if type(body) is Apply and body.function in COMPARISONS and type(body.arguments[1]) is Number:
+            left, right = sum_linear(node.value, body.arguments[0], self), self.pmf(body.arguments[1])
+            return None if left is None else compare_pmfs(body.function, left, right, self.arithmetic)
+        return sum_linear(node.value, body, self)
+
     def _sum(self, node: Sum) -> Pmf:
         arithmetic = self.arithmetic
         constant: Rational = 0
@@ -143,7 +136,7 @@ class Evaluator:
         for sign, term in node.terms:
             if type(term) is Number:
                 constant += sign * term.value
-            elif type(term) is Pool and not term.modifiers and (fair := fair_dice_of(term)):
+            elif type(term) is Pool and (fair := fair_dice_of(term)):
                 dice, low, sides = fair
                 dice_by_sides[sides] = dice_by_sides.get(sides, 0) + dice
                 constant += dice * (low if sign > 0 else 1 - low - sides)
@@ -223,6 +216,8 @@ _INDEPENDENT: dict[type, Callable[[Evaluator, Any], Pmf | None]] = {
     Number: Evaluator._number,
     Pool: Evaluator._pool,
     Draw: Evaluator._pool,
+    Query: Evaluator._query,
+    Let: Evaluator._let,
     Sum: Evaluator._sum,
     Product: Evaluator._product,
     Apply: Evaluator._apply,

@@ -143,11 +143,13 @@ class Conditioned(Source):
                 + (", or guard it with if(…, …, …)." if self.inputs else "."),
                 position=self.node.requirement.condition.position,
             )
-        evaluator.note_condition(self.node, arithmetic.filled(1, size) if holds.all() else totals)
+        evaluator.truncation.note_condition(
+            self.node, (arithmetic.certainty if holds.all() else totals).min()
+        )
         arithmetic.pay(len(rows), rows.weights, totals)
         if arithmetic.is_exact or totals.all():
             rows.weights = rows.weights / totals[cases]
-        else:  # a total has underflowed, as the evaluator was told, so this will be done again in rationals
+        else:  # a total has underflowed, as the truncation records, so this will be done again in rationals
             rows.weights = 1 / np.bincount(cases)[cases]
         if self.inputs:
             return ConditionalPmf.by_case(rows, cases, size)

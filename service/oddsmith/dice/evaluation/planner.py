@@ -294,7 +294,7 @@ class Planner:
         """
         (tests, arms), indices = self._tests_and_arms(node, scope), []
         for arm in reversed(arms):
-            if isinstance(arm, _BRANCHES) and arm.is_random and not next(arm.children()).is_random:
+            if isinstance(arm, _BRANCHES) and arm.is_random and not arm.children()[0].is_random:
                 indices.append(self._index(arm, scope, fields, sources))
             else:
                 indices.append(terms.constant(len(sources)))

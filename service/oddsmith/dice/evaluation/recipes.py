@@ -1,11 +1,12 @@
 """From a pool's node to its dice or cards, whose number, sides, weights and members may depend on names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
+from oddsmith.dice.evaluation.shapes import written
 from oddsmith.dice.evaluation.sources import (
     NUMBER,
     Bindings,
@@ -23,7 +24,7 @@ from oddsmith.errors import InvalidExpression, quoted
 from oddsmith.notation.tree import AnyPool, Deal, Draw, FaceRange, Faces, Merge, Node, Number, Pool
 from oddsmith.pmf.arithmetic import Arithmetic
 from oddsmith.pmf.joint import Joint
-from oddsmith.pmf.pmf import Pmf, die, merge_outcomes
+from oddsmith.pmf.pmf import Pmf, die, fair_die, merge_outcomes
 from oddsmith.pmf.rational_array import RationalArray
 from oddsmith.pmf.terms import ONE, Term
 
@@ -71,14 +72,12 @@ class Recipe:
         if isinstance(node, Pool) and node.members:
             yield from self._list_members(counts, bindings, evaluator)
             return
-        each_faces: Iterator[Faces]
         if isinstance(node, Pool) and node.sides:
-            sides = read_sizes(self.sides, node.sides, 1, "sides", bindings)
-            each_faces = ((FaceRange(1, top),) for top in sides)
+            each_die: Iterable[Any] = read_sizes(self.sides, node.sides, 1, "sides", bindings)
         else:
-            each_faces = read_faces(node, self.weights, bindings)
+            each_die = read_faces(node, self.weights, bindings)
         latest, item = None, None
-        for count, faces in zip(counts, each_faces, strict=True):
+        for count, faces in zip(counts, each_die, strict=True):
             if count and faces != latest:
                 latest, item = faces, make_die(node, faces, self.fields, evaluator.arithmetic)
             yield [(item, count)] if count and item is not None else []
@@ -103,8 +102,23 @@ class Recipe:
                 ]
 
 
-def make_die(node: Pool | Draw, faces: Faces, fields: Fields, arithmetic: Arithmetic) -> Pmf | Joint | Die:
-    """A node's die or deck, with these faces. If one field of records is wanted, it shows just that."""
+def list_written(node: Pool | Draw, count: int, evaluator: Evaluates) -> Contents | None:
+    """So many of each die of a node that uses no names. None if its sides or weights must be worked out."""
+    if type(node) is Pool:
+        if node.sides:
+            sides = written(node.sides)
+            return [(fair_die(sides, evaluator.arithmetic), count)] if sides > 0 else None
+        if node.members:
+            return [*zip(map(evaluator.cached_pmf, node.members), repeat(count))]
+    return None if node.weights else [(make_die(node, node.faces, NUMBER, evaluator.arithmetic), count)]
+
+
+def make_die(
+    node: Pool | Draw, faces: Faces | int, fields: Fields, arithmetic: Arithmetic
+) -> Pmf | Joint | Die:
+    """A node's die or deck, with these faces or so many sides. Of records, it shows the fields wanted."""
+    if isinstance(faces, int):
+        return fair_die(faces, arithmetic)
     if node.weights:
         faces = drop_weightless(faces, node)
     records = node.records and {field: node.records[field] for field in fields if field is not None}
@@ -142,16 +156,14 @@ def read_faces(node: Pool | Draw | Deal, weights: Sequence[Term], bindings: Bind
 
 def drop_weightless(faces: Faces, node: Pool | Draw | Deal) -> Faces:
     """Check weights that vary, and leave out the faces that have none."""
-    for (_, _, weight), written in zip(faces, node.weights, strict=True):
+    for (_, _, weight), part in zip(faces, node.weights, strict=True):
         if weight < 0:
             problem = "A weight must not be negative"
         elif weight.denominator != 1 and not isinstance(node, Pool):
             problem = "A card's weight is its number of copies, which must be whole"
         else:
             continue
-        raise InvalidExpression(
-            f"{problem}, but this one can be {quoted(weight)}.", position=written.position
-        )
+        raise InvalidExpression(f"{problem}, but this one can be {quoted(weight)}.", position=part.position)
     if present := tuple([each for each in faces if each.weight]):
         return present
     raise InvalidExpression(

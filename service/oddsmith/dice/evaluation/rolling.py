@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 from typing import TypeAlias, cast
@@ -10,12 +10,11 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from oddsmith.dice.evaluation.queries import SortedRolls, VaryingReading
-from oddsmith.dice.evaluation.recipes import Recipe, drop_weightless, make_die, read_faces, read_sizes
+from oddsmith.dice.evaluation.recipes import Recipe, drop_weightless, list_written, read_faces, read_sizes
 from oddsmith.dice.evaluation.records import record_totals
-from oddsmith.dice.evaluation.shapes import MANY_DICE, adds_independent_dice, fair_dice_of, plain_count
+from oddsmith.dice.evaluation.shapes import MANY_DICE, adds_independent_dice, fair_dice_of, is_rank, written
 from oddsmith.dice.evaluation.sources import (
     NOTHING_KNOWN,
-    NUMBER,
     Bindings,
     Evaluates,
     Source,
@@ -28,12 +27,12 @@ from oddsmith.dice.pools.cards import check_enough, make_deck
 from oddsmith.dice.pools.composition import Composition
 from oddsmith.dice.pools.features import Reading
 from oddsmith.dice.pools.walk import PreparedPool, walk
-from oddsmith.notation.tree import AnyPool, Deal, Draw, Merge, Pool
+from oddsmith.notation.tree import FACES, AnyPool, Deal, Draw, Feature, Merge, Node, Pool
 from oddsmith.pmf.arithmetic import Arithmetic, exact_arithmetic
 from oddsmith.pmf.convolution import add_copies, add_pmfs, compound, fair_dice
 from oddsmith.pmf.join import ConditionalPmf
 from oddsmith.pmf.joint import Joint
-from oddsmith.pmf.pmf import Pmf, mixture
+from oddsmith.pmf.pmf import Pmf, mixture, to_pmf
 from oddsmith.pmf.rational_array import RationalArray
 from oddsmith.pmf.terms import ONE, Term
 
@@ -45,38 +44,47 @@ _FEW_FACES = 100  # of a die that is weighed for all bindings at once
 
 def roll_total(node: Pool | Draw, evaluator: Evaluates) -> Pmf | None:
     """The total of a pool that reads no names. None if it needs a plan, as one with rolled sides does."""
-    if node.weights:
-        return None
-    if isinstance(node, Draw):
-        faces = node.faces
-    elif not node.modifiers and (fair := fair_dice_of(node)):
+    if type(node) is Pool and (fair := fair_dice_of(node)):
         dice, low, sides = fair
         return Pmf(dice * low, fair_dice(dice, sides, evaluator.arithmetic))
-    elif not (faces := node.known_faces) and not node.members:
-        return None
-
-    def contents(count: int) -> methods.Contents:
-        if faces:
-            return [(make_die(node, faces, NUMBER, evaluator.arithmetic), count)]
-        return [(evaluator.cached_pmf(member), count) for member in cast(Pool, node).members]
-
-    if count := plain_count(node):
-        return methods.total(contents(count), node, evaluator.single)
-    if node.count and node.count.is_random:
-        return _compound(node, evaluator.cached_pmf(node.count), partial(contents, 1), evaluator)
+    if 0 < (count := written(node.count)) < MANY_DICE:
+        contents = list_written(node, count, evaluator)
+        return None if contents is None else methods.total(contents, node, evaluator.single)
+    if count < 0 and node.count and node.count.is_random:
+        counts = evaluator.cached_pmf(node.count)
+        if _can_compound(node, counts) and (one := list_written(node, 1, evaluator)):
+            return compound(methods.total(one, node, evaluator.single), counts, evaluator.arithmetic)
     return None
 
 
-def _compound(
-    node: AnyPool, counts: Pmf, one_die: Callable[[], methods.Contents], evaluator: Evaluates
-) -> Pmf | None:
-    """The total of a random number of independent dice. None unless the numbers are whole, and few."""
+def roll_feature(node: Node, feature: Feature, evaluator: Evaluates) -> Pmf | None:
+    """As `roll_total`, for a pool function. The plan is left to refuse a bad rank."""
+    if (
+        not isinstance(node, Pool | Draw)
+        or feature is FACES
+        or not 0 < (count := written(node.count)) < MANY_DICE
+    ):
+        return None
+    if feature.function == "nth" and not is_rank(feature.arguments[0]):
+        return None
+    if (contents := list_written(node, count, evaluator)) is None:
+        return None
+    return to_pmf(
+        methods.features(contents, node, [Reading(*feature)], evaluator.single), evaluator.arithmetic
+    )
+
+
+def _can_compound(node: AnyPool, counts: Pmf) -> bool:
+    """Whether a pool is a random number of independent dice, and those numbers are whole, and few."""
     is_whole = counts.first is not None or counts.outcomes.denominators is None
-    if not (is_whole and counts.at(0) >= 0 and 0 < counts.at(-1) < MANY_DICE):
-        return None
-    if not isinstance(node, Pool) or not adds_independent_dice(node):
-        return None
-    return compound(methods.total(one_die(), node, evaluator.single), counts, evaluator.arithmetic)
+    fewest, most = counts.ends
+    return (
+        is_whole
+        and fewest >= 0
+        and 0 < most < MANY_DICE
+        and type(node) is Pool
+        and adds_independent_dice(node)
+    )
 
 
 class PoolSource(Source):
@@ -166,10 +174,11 @@ class RolledPool(FreshPool):
         if not inputs_of([recipe.sides, *recipe.weights], recipe.members):  # only the number of dice varies
             one = Recipe(node, recipe.fields, ONE, recipe.sides, recipe.weights, recipe.members)
             counts = Pmf(cases[recipe.count], cases.weights)
-            if found := _compound(
-                node, counts, lambda: next(one.list_contents(NOTHING_KNOWN, evaluator)), evaluator
-            ):
-                return found.rows(wanted)
+            if _can_compound(node, counts):
+                each = methods.total(
+                    next(one.list_contents(NOTHING_KNOWN, evaluator)), node, evaluator.single
+                )
+                return compound(each, counts, arithmetic).rows(wanted)
         # Largest first, so that one that is too large is refused at once.
         cases = cases.take(slice(None, None, -1))
         bindings = Bindings(cases.columns, len(cases))

@@ -22,6 +22,7 @@ from oddsmith.notation.tree import (
     Pool,
     Product,
     Query,
+    Rational,
     Record,
     Require,
     Reroll,
@@ -36,26 +37,25 @@ _SMALL_POWER = 4
 
 def written(size: Node | None) -> int:
     """A count or a number of sides if it is written as a whole number, or left out; otherwise -1."""
-    if size is None:
-        return 1
-    return size.value if type(size) is Number and type(size.value) is int else -1
+    if type(size) is Number and type(size.value) is int:
+        return size.value
+    return 1 if size is None else -1
 
 
-def plain_count(pool: Pool | Draw) -> int:
-    """How many dice or cards, if that and any sides are written out and need no closer look; otherwise 0."""
-    count = written(pool.count)
-    return count if 0 < count < MANY_DICE and (isinstance(pool, Draw) or written(pool.sides) > 0) else 0
+def is_rank(value: Rational) -> bool:
+    return type(value) is int and value > 0
 
 
 def fair_dice_of(pool: Pool) -> tuple[int, int, int] | None:
     """The number, lowest face and sides of plain fair dice whose faces run on; None for any other pool."""
-    if pool.modifiers or pool.counting or pool.members or pool.weights or (dice := written(pool.count)) < 0:
+    if pool.modifiers or pool.counting or (dice := written(pool.count)) < 0:
         return None
     if pool.sides:
         return (dice, 1, sides) if (sides := written(pool.sides)) >= 1 else None
+    if len(pool.faces) != 1 or pool.weights:
+        return None
     low, high, _ = pool.faces[0]
-    is_run = len(pool.faces) == 1 and isinstance(low, int) and isinstance(high, int)
-    return (dice, int(low), int(high - low) + 1) if is_run else None
+    return (dice, low, high - low + 1) if isinstance(low, int) and isinstance(high, int) else None
 
 
 def one_die_of(pool: Pool) -> Pool:

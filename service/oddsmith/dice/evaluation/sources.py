@@ -14,7 +14,7 @@ from oddsmith.core.native import Integers
 from oddsmith.dice.pools.single_dice import SingleDice
 from oddsmith.dice.truncation import Truncation
 from oddsmith.errors import InvalidExpression, quoted
-from oddsmith.notation.tree import Flip, Given, Node
+from oddsmith.notation.tree import Flip, Node
 from oddsmith.operators import COMPARISONS
 from oddsmith.pmf import operations
 from oddsmith.pmf.arithmetic import Arithmetic, Weights, total
@@ -46,8 +46,6 @@ class Evaluates(Protocol):
     def cached_pmf(self, node: Node) -> Pmf: ...
 
     def in_arithmetic(self, arithmetic: Arithmetic) -> "Evaluates": ...
-
-    def note_condition(self, node: Given, probabilities: Weights) -> None: ...
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, inf, log10
+from operator import attrgetter
 from typing import Any, Generic, NoReturn, TypeAlias, TypeVar
 
 from oddsmith.accuracy import SMALLEST_PROMISED
@@ -21,7 +22,7 @@ from oddsmith.dice.evaluation.plan import ImpossibleCondition
 from oddsmith.dice.truncation import FIRST_DIGITS, Truncation
 from oddsmith.errors import InvalidExpression, TooExpensive
 from oddsmith.exact import TooManyDigits
-from oddsmith.notation.tree import Node, gives_a_number
+from oddsmith.notation.tree import Apply, Node, gives_a_number
 from oddsmith.notices import Notice
 from oddsmith.pmf.arithmetic import FloatArithmetic, exact_arithmetic
 from oddsmith.pmf.joint import Joint
@@ -40,6 +41,7 @@ FURTHEST = 3_000
 _LEAST_CUT_DIGITS = GUARD_DIGITS + 16  # enough to find where a list with no end may stop
 _SMALLEST_ACCURATE = 1e-304  # the kernels keep their digits a little below the promised 1e-300
 _OPTIONAL_SECONDS = 1.0  # the most that is spent on any one thing that an answer can go without
+_uncertain_of, _faults_of = attrgetter("support.uncertain"), attrgetter("faults")
 _WAY_ROUND = " Explosions are followed as far as the answer needs: depth would cut them short"
 
 
@@ -61,7 +63,6 @@ class Evaluated(Generic[Result]):
     task: Task[Result]
     result: Result
     truncation: Truncation
-    given_probability: Any = None
     bounds: Sequence[Bounds] = ()  # of each field; none if no explosion was cut
     faint: float = SMALLEST_PROMISED  # smaller probabilities may have lost their digits
     notices: Sequence[Notice] = ()
@@ -69,6 +70,14 @@ class Evaluated(Generic[Result]):
     @property
     def is_uncertain(self) -> bool:
         return not is_certain(self.bounds)
+
+    @property
+    def given_probability(self) -> Any:
+        """If the tree ends in `given`, that condition's probability; otherwise None."""
+        tree = self.task.tree
+        if type(tree) is Apply and tree.function == "trunc":  # some dialects end with that
+            tree = tree.arguments[0]
+        return self.truncation.conditions.get(tree)
 
     @property
     def rounded_given_probability(self) -> float | None:
@@ -143,7 +152,7 @@ def evaluate(task: Task[Result], budget: Budget, digits: int = FIRST_DIGITS) -> 
         return evaluated
     if evaluated.bounds[0].cut_digits < _LEAST_CUT_DIGITS:
         evaluated = evaluated.until(lambda _: accurate_for(1e-16), budget)
-    if any(each.faults for each in evaluated.bounds) and (fault := _seek_faults(evaluated, budget)):
+    if any(map(_faults_of, evaluated.bounds)) and (fault := _seek_faults(evaluated, budget)):
         message = (
             f"Far out in an explosion this may {fault.words}, at position {fault.position}."
             " If it can, however rarely, it has no distribution."
@@ -153,7 +162,7 @@ def evaluate(task: Task[Result], budget: Budget, digits: int = FIRST_DIGITS) -> 
 
 
 def is_certain(bounds: Sequence[Bounds]) -> bool:
-    return not bounds or not any(each.uncertain for each in bounds)
+    return not any(map(_uncertain_of, bounds))
 
 
 def accurate_for(probability: float) -> Check:
@@ -210,9 +219,7 @@ def _in_arithmetic(
 ) -> Evaluated[Result]:
     """One evaluation, in rationals or in doubles. Its bounds are still to be found."""
     evaluator = Evaluator(exact_arithmetic(budget) if is_exact else FloatArithmetic(budget), truncation)
-    return Evaluated(
-        task, task.read(evaluator, task.tree), truncation, evaluator.given_probability(task.tree)
-    )
+    return Evaluated(task, task.read(evaluator, task.tree), truncation)
 
 
 def _mend_underflow(evaluated: Evaluated[Result], budget: Budget) -> Evaluated[Result]:
@@ -298,8 +305,6 @@ def if_affordable(work: Callable[[Budget], T], budget: Budget) -> T | None:
 
 
 class _Share(Budget):
-    __slots__ = ("_whole",)
-
     def __init__(self, whole: Budget) -> None:
         super().__init__(replace(whole.limits, cpu_seconds=min(_OPTIONAL_SECONDS, whole.seconds_left() / 2)))
         self._whole = whole

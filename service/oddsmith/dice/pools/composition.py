@@ -25,7 +25,7 @@ def window(keeps: Sequence[Keep], size: int) -> tuple[int, int]:
     """For a pool of this size: how many dice are passed over from the top, and how many are then kept."""
     skipped, kept = 0, size
     for keep in keeps:
-        amount = min(kept, keep.amount)
+        amount = keep.amount if keep.amount < kept else kept
         staying = kept - amount if keep.drop else amount
         if keep.highest == keep.drop:
             skipped += kept - staying

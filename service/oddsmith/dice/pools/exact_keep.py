@@ -13,7 +13,9 @@ from oddsmith.pmf.exact_arithmetic import ExactArithmetic, shares_of
 
 def window_weights(die: RankedDie, dice: int, skip: int, keep: int, arithmetic: Arithmetic) -> Weights:
     assert isinstance(arithmetic, ExactArithmetic)
-    counts, total = arithmetic.counts(die.weights)
+    order = -1 if die.from_top else 1
+    counts, total = arithmetic.counts(die.weights[::order])
+    scores = [*(range(len(counts)) if die.scores is None else die.scores.tolist())][::order]
     size, bits = keep * die.top_score + 1, dice * log2(int(total))
     arithmetic.pay_for_polynomial(size, bits)
     per_entry = 2e-8 + 2e-10 * bits
@@ -21,11 +23,11 @@ def window_weights(die: RankedDie, dice: int, skip: int, keep: int, arithmetic: 
         arithmetic.budget.charge(
             len(counts) * (keep * 6e-6 + (keep - 1) * size * per_entry + fraction_seconds(bits))
         )
-        totals = _keep_first(counts, die.scores.tolist(), dice, keep)
+        totals = _keep_first(counts, scores, dice, keep)
     else:
         moves = len(counts) * (skip + keep) ** 2 / 2
         arithmetic.budget.charge(moves * (4e-6 + size * per_entry / 12), keep * size * (40 + bits / 8))
-        totals = _keep_window(counts, die.scores.tolist(), dice, skip, keep)
+        totals = _keep_window(counts, scores, dice, skip, keep)
     return shares_of(totals, total**dice, size)
 
 

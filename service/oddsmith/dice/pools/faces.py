@@ -1,64 +1,56 @@
-"""Picking out a die's faces. They ascend, so those that meet a test lie in a few runs, found by bisection."""
+"""Picking out a die's faces. They ascend, so those that meet a test are found by bisection."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from oddsmith.notation.tree import Clamp, Point, Rational
-from oddsmith.pmf.arithmetic import total
 from oddsmith.pmf.pmf import Pmf
-from oddsmith.pmf.rational_array import RationalArray
+from oddsmith.pmf.rational_array import Flags, RationalArray
 
-# For each comparison, where its runs start and end, as indices into (0, below, up to, all).
-_RUNS = {
-    "==": [(1, 2)],
-    "!=": [(0, 1), (2, 3)],
-    "<": [(0, 1)],
-    "<=": [(0, 2)],
-    ">": [(2, 3)],
-    ">=": [(1, 3)],
-}
+# The faces that meet each comparison lie between two of four marks: the start of the die's faces, the first
+# that is not under the value, the first that is over it, and the end. Those that meet `!=` lie outside.
+_MARKS = {"<": (0, 1), "<=": (0, 2), "==": (1, 2), "!=": (1, 2), ">=": (1, 3), ">": (2, 3)}
 
 
 def faces_of(die: Pmf) -> Sequence[Rational]:
     return die.outcomes.values() if die.first is None else range(die.first, die.first + len(die.weights))
 
 
-def split(die: Pmf, points: Iterable[Point]) -> tuple[Pmf | None, Pmf | None]:
+def split(die: Pmf, points: Sequence[Point]) -> tuple[Pmf | None, Pmf | None]:
     """The faces that meet any of the points, and the others, with the weights that they have."""
-    faces = faces_of(die)
-    size, runs = len(faces), []
-    for comparison, value in points:
-        marks = 0, bisect_left(faces, value), bisect_right(faces, value), size
-        for start, end in _RUNS[comparison]:
-            runs.append((marks[start], marks[end]))
-    met, missed, reached = [], [], 0
-    for start, end in sorted(runs):
-        if end > reached and end > start:
-            if start > reached:
-                missed.append((reached, start))
-            met.append((max(start, reached), end))
-            reached = end
-    if reached < size:
-        missed.append((reached, size))
-    return (_part(die, met) if missed else die), (_part(die, missed) if met else die)
+    faces, weights, first = faces_of(die), die.weights, die.first
+    size = len(faces)
+    if len(points) == 1 and first is not None:
+        start, end, is_inside = _find_run(faces, *points[0])
+        if 0 < (cut := start or end) < size and (not start or end == size):  # it cuts the faces in two
+            under, over = Pmf(first, weights[:cut]), Pmf(first + cut, weights[cut:])
+            return (over, under) if bool(start) is is_inside else (under, over)
+    is_met = np.zeros(size, bool)
+    for point in points:
+        start, end, is_inside = _find_run(faces, *point)
+        if is_inside:
+            is_met[start:end] = True
+        else:
+            is_met[:start] = is_met[end:] = True
+    return _take(die, is_met), _take(die, ~is_met)
 
 
-def _part(die: Pmf, runs: list[tuple[int, int]]) -> Pmf | None:
-    """The faces in some runs of indices; None if there are none."""
-    if len(runs) == 1 and die.first is not None:
-        start, end = runs[0]
-        return Pmf(die.first + start, die.weights[start:end])
-    if not runs:
-        return None
-    chosen = np.concatenate([np.arange(start, end) for start, end in runs])
-    return Pmf(die.outcomes.take(chosen), die.weights[chosen])
+def _find_run(faces: Sequence[Rational], comparison: str, value: Rational) -> tuple[int, int, bool]:
+    """The start and the end of a run of faces, and whether a point is met inside that run or outside it."""
+    marks = 0, bisect_left(faces, value), bisect_right(faces, value), len(faces)
+    start, end = _MARKS[comparison]
+    return marks[start], marks[end], comparison != "!="
 
 
-def weight_of(part: Pmf) -> Any:
-    return total(part.weights)
+def _take(die: Pmf, chosen: Flags) -> Pmf | None:
+    """Some of the faces; None if there are none."""
+    weights = die.weights[chosen]
+    if len(weights) == len(chosen):
+        return die
+    return Pmf(die.outcomes.take(chosen), weights) if len(weights) else None
 
 
 def normalised(part: Pmf, total: Any) -> Pmf:

@@ -6,7 +6,7 @@ then has a window of its own, and the kinds' totals are independent.
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import cast
 
 import numpy as np
@@ -23,6 +23,7 @@ from oddsmith.pmf.arithmetic import Arithmetic, Weights
 from oddsmith.pmf.convolution import (
     Grid,
     add_pmfs,
+    cannot_underflow,
     fills_grid,
     grid_of,
     list_sums_of_copies,
@@ -30,8 +31,10 @@ from oddsmith.pmf.convolution import (
     whole_grid,
 )
 from oddsmith.pmf.pmf import Pmf, certain, mixture
-from oddsmith.pmf.rational_array import RationalArray, whole_numbers
+from oddsmith.pmf.rational_array import RationalArray
 
+_MANY_KEPT = 40  # dice; with fewer, Horner's rule is never the quicker kernel
+_MOST_TIMES_PER_RANK = 10  # on average; larger multipliers leave most of the sums impossible
 _MOST_ROWS = 3_000  # of a composition; beyond this, one walk is quicker than a kernel call for each
 
 
@@ -92,12 +95,34 @@ def keep_like_dice(shows: Pmf, dice: int, skip: int, keep: int, arithmetic: Arit
     if keep == 1 or shows.first is not None:  # a face's place on the die can be its score
         size = len(shows.weights)
         arithmetic.budget.limits.require("outcomes", keep * (size - 1) + 1)
-        weights = _window_weights(
-            shows.weights, whole_numbers(0, size), size - 1, dice, skip, keep, arithmetic
-        )
+        weights = _window_weights(shows.weights, None, size - 1, dice, skip, keep, arithmetic)
         return Pmf(shows.outcomes if shows.first is None else shows.first * keep, weights)
     grid = whole_grid(shows)
     return window_total(shows, grid, dice, skip, keep, arithmetic) if grid else None
+
+
+def weigh_ranks(shows: Pmf, multipliers: list[int], arithmetic: Arithmetic) -> Pmf | None:
+    """The sum of some sorted dice, from the highest down, each times its own multiplier.
+
+    None unless the faces run on, the multipliers are small, and the weights will show which sums can occur.
+    """
+    dice, top = len(multipliers), len(shows.weights) - 1
+    ranks = [*compress(range(dice), multipliers)]
+    if arithmetic.is_exact or shows.first is None or not ranks or not cannot_underflow(shows, dice):
+        return None
+    skip, below, kept = ranks[0], dice - 1 - ranks[-1], multipliers[ranks[0] : ranks[-1] + 1]
+    keep, times = len(kept), sum(map(abs, kept))
+    if times > _MOST_TIMES_PER_RANK * len(ranks):
+        return None
+    die = kernels.RankedDie(shows.weights, None, top, skip <= below)
+    if below < skip:
+        skip, kept = below, kept[::-1]
+    arithmetic.budget.charge(
+        _window_seconds(top + 1, top, skip + keep, keep, times), 8 * keep * times * top + 40 * dice
+    )
+    weights, net = kernels.keep_window(die, dice, skip, keep, multipliers=kept), sum(kept)
+    lowest = shows.first * net - top * (times - net) // 2
+    return on_grid(lowest, 1, weights.nonzero()[0], weights, arithmetic)
 
 
 def _of_cards(deck: Pmf, drawn: int, skip: int, keep: int, arithmetic: Arithmetic) -> Pmf | None:
@@ -125,10 +150,7 @@ def _of_cards(deck: Pmf, drawn: int, skip: int, keep: int, arithmetic: Arithmeti
     arithmetic.budget.charge(
         2e-5 + faces * end * (4e-8 * terms + 1e-9 * end + 6e-11 * moves * keep * faces), memory + 24 * end
     )
-    order = -1 if skip <= below else 1
-    ranked = kernels.RankedDie(
-        deck.weights[::order].copy(), np.arange(faces)[::order].copy(), faces - 1, True
-    )
+    ranked = kernels.RankedDie(deck.weights, None, faces - 1, from_top=skip <= below, is_deck=True)
     weights = kernels.keep_window(ranked, drawn, end - keep, keep)
     return Pmf(deck.first * keep + least, weights[least : greatest + 1])
 
@@ -142,29 +164,43 @@ def window_total(shows: Pmf, worths: Grid, dice: int, skip: int, keep: int, arit
     arithmetic.budget.limits.require("outcomes", keep * (len(places) - 1) + 1)
     weights = _window_weights(shows.weights, worths.places, worths.size - 1, dice, skip, keep, arithmetic)
     # Any faces can be the kept ones, since the dropped dice can tie with them.
-    possible = list_sums_of_copies(places, keep, len(weights), arithmetic)
+    is_sure = cannot_underflow(shows, dice)
+    possible = (
+        weights.nonzero()[0] if is_sure else list_sums_of_copies(places, keep, len(weights), arithmetic)
+    )
     return on_grid(simplest(worths.origin * keep), worths.step, possible, weights, arithmetic)
 
 
 def _window_weights(
-    weights: Weights, scores: Integers, top: int, dice: int, skip: int, keep: int, arithmetic: Arithmetic
+    weights: Weights,
+    scores: Integers | None,
+    top: int,
+    dice: int,
+    skip: int,
+    keep: int,
+    arithmetic: Arithmetic,
 ) -> Weights:
     """The weight of each total score. The faces come lowest first, and `skip` counts from the highest."""
     # The work grows with the dice that are passed over, so start from the nearer end.
     below = dice - skip - keep
-    order, skip = (-1, skip) if skip <= below else (1, below)
-    die = kernels.RankedDie(weights[::order].copy(), scores[::order].copy(), top)
+    die = kernels.RankedDie(weights, scores, top, skip <= below)
+    if below < skip:
+        skip = below
     if arithmetic.is_exact:
         from oddsmith.dice.pools.exact_keep import window_weights  # FLINT is slow to import
 
         return window_weights(die, dice, skip, keep, arithmetic)
     faces, end = len(weights), skip + keep
-    by_window = faces * (
-        2e-7 + end * (5e-8 + 4e-9 * end) + 2.5e-11 * top * (keep - 1) * keep * (keep / 3 + 1)
-    )
-    by_horner = faces * keep * (4e-7 + 5e-10 * keep * top * (1 + top / 150))
-    if skip == 0 and by_horner < by_window:
-        arithmetic.budget.charge(by_horner, 48 * keep * top)
-        return kernels.keep_first(die, dice, keep)
-    arithmetic.budget.charge(by_window, 4 * keep**2 * top + 24 * end)
+    by_window = _window_seconds(faces, top, end, keep, keep / 3 + 1)
+    if keep > _MANY_KEPT and skip == 0:
+        by_horner = faces * keep * (4e-7 + 5e-10 * keep * top * (1 + top / 150))
+        if by_horner < by_window:
+            arithmetic.budget.charge(by_horner, 48 * keep * top)
+            return kernels.keep_first(die, dice, keep)
+    arithmetic.budget.charge(by_window, 4 * keep * keep * top + 24 * end)
     return kernels.keep_window(die, dice, skip, keep)
+
+
+def _window_seconds(faces: int, top: int, end: int, keep: int, times: float) -> float:
+    """About how long `keep_window` takes, where the totals that it moves are of `times` scores on average."""
+    return faces * (2e-7 + end * (5e-8 + 4e-9 * end) + 2.5e-11 * top * (keep - 1) * keep * times)

@@ -21,7 +21,7 @@ from oddsmith.dice.pools.single_dice import Die, SingleDice, is_limited, modifie
 from oddsmith.dice.pools.splitting import apply_modifier
 from oddsmith.dice.pools.walk import BINDING, PreparedPool, walk
 from oddsmith.errors import InvalidExpression
-from oddsmith.notation.tree import AnyPool, Clamp, Count, Keep, Modifier, Point, Rational
+from oddsmith.notation.tree import AnyPool, Clamp, Count, Keep, Merge, Modifier, Point, Rational
 from oddsmith.pmf.convolution import add_copies, add_pmfs
 from oddsmith.pmf.joint import Joint
 from oddsmith.pmf.pmf import Pmf, certain, merge_outcomes, mixture, to_pmf, weighted_mixture
@@ -47,7 +47,25 @@ _OF_FAIR_DICE = {"matches": birthday.matches, "distinct": birthday.distinct}
 
 def total(contents: Contents, pool: AnyPool, single: SingleDice) -> Pmf:
     """The distribution of a pool's total, after the modifiers and the counting of its node."""
-    return _total(contents, pool.modifiers, pool.counting, pool.position, single)
+    modifiers, counting = pool.modifiers, pool.counting
+    before, keeps, after = _around_last_keeps(modifiers) if modifiers else ((), (), ())
+    if keeps or before:
+        composition = compose(contents, pool.position, single)
+        if before:
+            composition = _apply_modifiers(composition, before, single, keeps)
+        return _total_of(composition, keeps, after, counting, single)
+    arithmetic, result = single.arithmetic, None
+    for item, count in contents:
+        if isinstance(item, Pmf):
+            one = single.contribution(Die(item, item), after, counting)
+            is_open = counting is None and single.truncation.is_open_above(modifiers)
+            part = add_copies(one, count, arithmetic, is_open)
+        elif isinstance(item, MergedPart):
+            part = total(item.contents, Merge(pool.position, (), (*item.modifiers, *after), counting), single)
+        else:
+            part = _total_of(compose([(item, count)], pool.position, single), (), after, counting, single)
+        result = part if result is None else add_pmfs(result, part, arithmetic)
+    return certain(0, arithmetic) if result is None else result
 
 
 def features(contents: Contents, pool: AnyPool, readings: Sequence[Reading], single: SingleDice) -> Joint:
@@ -58,7 +76,7 @@ def features(contents: Contents, pool: AnyPool, readings: Sequence[Reading], sin
             return total(contents, pool, single).rows(0)
         if function == "count" and all(type(item) is Pmf and n <= _MOST_CONVOLVED for item, n in contents):
             counting = _count_between(arguments[0], arguments[-1])
-            return _total(contents, pool.modifiers, counting, pool.position, single).rows(0)
+            return total(contents, Merge(pool.position, (), pool.modifiers, counting), single).rows(0)
     prepared = prepare(compose(contents, pool.position, single), pool, single)
     if not others and (found := _find_without_walk(prepared, readings[0], single)):
         return found.rows(0)
@@ -101,37 +119,10 @@ def prepare(composition: Composition, pool: AnyPool, single: SingleDice) -> Prep
     return PreparedPool(composition, tuple(keeps), pool.counting, pool.position)
 
 
-def _total(
-    contents: Contents,
-    modifiers: Sequence[Modifier],
-    counting: Count | None,
-    position: int,
-    single: SingleDice,
-) -> Pmf:
-    before, keeps, after = _around_last_keeps(modifiers)
-    if keeps or before:
-        composition = compose(contents, position, single)
-        if before:
-            composition = _apply_modifiers(composition, before, single, keeps)
-        return _total_of(composition, keeps, after, counting, single)
-    arithmetic, result = single.arithmetic, None
-    for item, count in contents:
-        if isinstance(item, Pmf):
-            one = single.contribution(Die(item, item), after, counting)
-            is_open = counting is None and single.truncation.is_open_above(modifiers)
-            part = add_copies(one, count, arithmetic, trim=is_open)
-        elif isinstance(item, MergedPart):
-            part = _total(item.contents, [*item.modifiers, *after], counting, position, single)
-        else:
-            part = _total_of(compose([(item, count)], position, single), [], after, counting, single)
-        result = part if result is None else add_pmfs(result, part, arithmetic)
-    return result or certain(0, arithmetic)
-
-
 def _total_of(
     composition: Composition,
-    keeps: list[Keep],
-    after: list[Modifier],
+    keeps: Sequence[Keep],
+    after: Sequence[Modifier],
     counting: Count | None,
     single: SingleDice,
 ) -> Pmf:
@@ -139,7 +130,7 @@ def _total_of(
     arithmetic = single.arithmetic
     if keeps or any(die.is_deck for die in composition.kinds):
         worths = modified_worths(after, counting) if after or counting else None
-        if found := total_by_kernels(composition, keeps, worths, single):
+        if (found := total_by_kernels(composition, keeps, worths, single)) is not None:
             return found
         rows = walk([PreparedPool(composition, tuple(keeps))], [Reading("total", worths=worths)], single)
         return to_pmf(rows, arithmetic)
@@ -205,10 +196,12 @@ def _around_last_keeps(modifiers: Sequence[Modifier]) -> tuple[list[Modifier], l
     after: list[Modifier] = []
     for modifier in modifiers:
         if isinstance(modifier, Keep):
-            if after and any(not isinstance(each, Clamp) for each in after):
-                before, keeps = [*before, *keeps], []
-            # A clamp leaves dice in the same order, so it can go before the keeps that it follows.
-            before, keeps, after = [*before, *after], [*keeps, modifier], []
+            if after:
+                # A clamp leaves dice in the same order, so it can go before the keeps that it follows.
+                if keeps and any(not isinstance(each, Clamp) for each in after):
+                    before, keeps = [*before, *keeps], []
+                before, after = [*before, *after], []
+            keeps.append(modifier)
         elif is_limited(modifier):
             before, keeps, after = [*before, *keeps, *after, modifier], [], []
         else:
@@ -221,7 +214,9 @@ def compose(contents: Contents, position: int, single: SingleDice) -> Compositio
     arithmetic = single.arithmetic
     kinds, counts = [], []
     for item, count in contents:
-        if isinstance(item, MergedPart):
+        if isinstance(item, Pmf):
+            item = Die(item, item)
+        elif isinstance(item, MergedPart):
             parts = [
                 _apply_modifiers(compose(each.contents, position, single), each.modifiers, single)
                 if isinstance(each, MergedPart)
@@ -229,8 +224,6 @@ def compose(contents: Contents, position: int, single: SingleDice) -> Compositio
                 for each, number in contents
             ]
             return reduce(lambda one, other: join_compositions(one, other, arithmetic), parts)
-        if isinstance(item, Pmf):
-            item = Die(item, item)
         elif isinstance(item, Joint):
             faces = Pmf(0, item.weights)
             item = Die(faces, faces, False, {field: each.values() for field, each in item.columns.items()})

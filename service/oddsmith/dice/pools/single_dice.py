@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.dice.pools.faces import clamped, faces_of, normalised, split, weight_of
+from oddsmith.dice.pools.faces import clamped, faces_of, normalised, split
 from oddsmith.dice.truncation import Followed, Truncation
 from oddsmith.errors import InvalidExpression
+from oddsmith.intervals import Interval
 from oddsmith.notation.tree import Clamp, Count, Explode, Filter, Modifier, Point, Rational, Reroll
-from oddsmith.pmf.arithmetic import Arithmetic, Weights
+from oddsmith.pmf.arithmetic import Arithmetic, Weights, total
 from oddsmith.pmf.convolution import add_constant, add_copies, add_pmfs, compound
 from oddsmith.pmf.pmf import Pmf, certain, coin, mixture, weighted_mixture
 from oddsmith.pmf.rational_array import RationalArray, whole_numbers
@@ -128,8 +129,10 @@ class SingleDice:
                 last=fresh,
                 is_endless=False,
             )
-        hit_probability, miss_probability = weight_of(hit), weight_of(miss) if miss else 0
-        hit, miss = normalised(hit, hit_probability), miss and normalised(miss, miss_probability)
+        hit_probability, miss_probability = total(hit.weights), 0
+        hit = normalised(hit, hit_probability)
+        if miss is not None:
+            miss = normalised(miss, miss_probability := total(miss.weights))
         if depth is not None:
             self.arithmetic.budget.limits.require("outcomes", depth, "depth")
             return ExplosionRun(hit, miss, hit_probability, miss_probability, depth - 1, fresh, False)
@@ -137,10 +140,10 @@ class SingleDice:
             raise InvalidExpression(
                 "Every face of this die explodes, so it never stops.", position=explode.position
             )
-        digits_per_hit = -log10(max(float(hit_probability), 1e-320))
+        digits_per_hit = -log10(float(hit_probability) or 1e-320)
         most_hits = ceil(self.truncation.digits / max(digits_per_hit, 1e-20))
         self.arithmetic.budget.limits.require("outcomes", most_hits)
-        followed = Followed(most_hits, (hit.at(0), hit.at(-1)), (miss.at(0), miss.at(-1)))
+        followed = Followed(most_hits, Interval(*hit.ends), Interval(*miss.ends))
         if followed not in (seen := self.truncation.followed.setdefault(explode, [])):
             seen.append(followed)
         return ExplosionRun(hit, miss, hit_probability, miss_probability, most_hits, miss, True)
@@ -151,7 +154,8 @@ class SingleDice:
             return last
         arithmetic = self.arithmetic
         if last.first is not None:  # each further hit moves those on, to at least this many new outcomes
-            stride = min(len(last), int(max(hit.at(-1), -hit.at(0), 0)))
+            low, high = hit.ends
+            stride = min(len(last.weights), int(max(high, -low)))
             arithmetic.budget.limits.require("outcomes", run.most_hits * stride)
         at_least = self._list_tails(run)
         exactly = at_least * run.miss_probability
@@ -188,13 +192,13 @@ class SingleDice:
         """What a die gives to the total, where a modifier may add dice or drop this one. `rest` follow it."""
 
         def total_of(shows: Pmf) -> Pmf:
-            return self.contribution(Die(shows, die.fresh), rest, counting)
+            return self.contribution(Die(shows, die.fresh), rest, counting) if rest or counting else shows
 
         arithmetic = self.arithmetic
         run = None
         if isinstance(modifier, Explode) and starts_own_run(die, modifier):
             run = self.run(die.fresh, modifier)
-            if run.is_endless and run.hit:
+            if run.is_endless and run.hit is not None:
                 miss = total_of(run.last)
                 run.most_hits += 1  # the die itself is like those that it adds, so it joins their run
                 return self.run_total(run, total_of(run.hit), miss, miss)
@@ -223,23 +227,25 @@ class SingleDice:
                 raise InvalidExpression(
                     "Every face is re-rolled, so this die never stops.", position=reroll.position
                 )
-            replacement = normalised(accepted, weight_of(accepted))
+            replacement = normalised(accepted, total(accepted.weights))
             if is_fresh:
                 return replacement
         if standing is None:
-            return replacement.times(weight_of(again))
+            return replacement.times(total(again.weights))
         if die.shows is replacement and standing.first is not None and replacement.first is not None:
-            weights, start = replacement.weights * weight_of(again), standing.first - replacement.first
-            weights[start : start + len(standing)] += standing.weights  # they are among the die's own faces
+            weights, start = replacement.weights * total(again.weights), standing.first - replacement.first
+            weights[start : start + len(standing.weights)] += (
+                standing.weights
+            )  # they are among the die's own faces
             return Pmf(replacement.first, weights)
-        return weighted_mixture([replacement, standing], [weight_of(again), 1], self.arithmetic)
+        return weighted_mixture([replacement, standing], [total(again.weights), 1], self.arithmetic)
 
     def _count_successes(self, die: Die, counting: Count) -> Pmf:
         """What a die adds to a count: 1 for a success, and -1 for a failure."""
         self._pay(die.shows)
         won, lost = split(die.shows, [_success(die, counting)])
         if won is not None and lost is not None and not counting.failure:
-            return coin(weight_of(won), weight_of(lost), self.arithmetic)
+            return coin(total(won.weights), total(lost.weights), self.arithmetic)
         parts = [(1, won), (0, lost)]
         if counting.failure:
             parts = [
@@ -251,7 +257,7 @@ class SingleDice:
         weights: dict[int, Any] = {}
         for score, part in parts:
             if part is not None:
-                weights[score] = weights.get(score, 0) + weight_of(part)
+                weights[score] = weights.get(score, 0) + total(part.weights)
         scores = sorted(weights)
         return Pmf(
             RationalArray.of(scores) if scores == [-1, 1] else scores[0],
@@ -260,11 +266,11 @@ class SingleDice:
 
     def _pay(self, shows: Pmf, points: int = 1) -> None:
         """For splitting a die's faces, and summing some of them."""
-        if shows.weights.dtype.hasobject:  # not so for a deck
-            self.arithmetic.pay(len(shows) // 2, shows.weights)
-        if shows.first is None:  # its faces are written out as Python's numbers
-            self.arithmetic.budget.charge_arrays(8 * len(shows.weights))
-        self.arithmetic.budget.tick(2 + points + len(shows.weights) / 1000)
+        weights = shows.weights
+        if weights.dtype.hasobject:  # not so for a deck
+            self.arithmetic.pay(len(weights) // 2, weights)
+        size = len(weights) * (64 if shows.first is None else 1)  # such faces are written out in Python
+        self.arithmetic.budget.charge(6e-6 * points + 2e-9 * size, size)
 
 
 def modified_worths(

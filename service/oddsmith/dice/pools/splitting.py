@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.core.native import Integers
 from oddsmith.dice.pools.cards import cards_in, hypergeometric
 from oddsmith.dice.pools.composition import Composition
-from oddsmith.dice.pools.faces import normalised, weight_of
+from oddsmith.dice.pools.faces import normalised
 from oddsmith.dice.pools.single_dice import (
     Die,
     ExplosionRun,
@@ -24,7 +24,7 @@ from oddsmith.dice.pools.single_dice import (
 )
 from oddsmith.errors import InvalidExpression
 from oddsmith.notation.tree import Explode, Filter, Modifier, Reroll
-from oddsmith.pmf.arithmetic import Arithmetic
+from oddsmith.pmf.arithmetic import Arithmetic, total
 from oddsmith.pmf.convolution import add_copies, add_pmfs
 from oddsmith.pmf.joint import Joint
 from oddsmith.pmf.pmf import Pmf, certain, coin
@@ -59,13 +59,13 @@ def apply_modifier(
 
 def _sums_of_copies(one: Pmf, arithmetic: Arithmetic, trim: bool = False) -> Callable[[int], Pmf]:
     """A function from a number of copies to their sum. Each builds on the last, so they must ascend."""
-    total, reached = certain(0, arithmetic), 0
+    so_far, reached = certain(0, arithmetic), 0
 
     def of(copies: int) -> Pmf:
-        nonlocal total, reached
+        nonlocal so_far, reached
         more = add_copies(one, copies - reached, arithmetic, trim)
-        total, reached = add_pmfs(total, more, arithmetic) if reached else more, copies
-        return total
+        so_far, reached = add_pmfs(so_far, more, arithmetic) if reached else more, copies
+        return so_far
 
     return of
 
@@ -183,7 +183,7 @@ class _Splitter:
         if miss is None:
             self._add(origin.fresh, origin, (self._get(_WAITING) > 0) * limit)
             return
-        p, q = weight_of(hit), weight_of(miss)
+        p, q = total(hit.weights), total(miss.weights)
         misses_in_all = add_copies(coin(q, p, arithmetic), limit, arithmetic).weights
         one_run = self.single.run_total(
             ExplosionRun(hit, miss, p, q, limit, miss, True),
@@ -216,7 +216,7 @@ class _Splitter:
             good, bad = cards_in(chosen), cards_in(others)
             hits = self._draw(kind, lambda drawn: hypergeometric(drawn, good, bad, arithmetic))
         else:
-            p, q = weight_of(chosen), weight_of(others)
+            p, q = total(chosen.weights), total(others.weights)
             hits = self._draw(kind, _sums_of_copies(coin(p, q, arithmetic), arithmetic))
             chosen, others = normalised(chosen, p), normalised(others, q)
         self._add(others, die, self._get(kind) - hits)

@@ -87,8 +87,6 @@ def _compile_step(rules: Rules, split: SplitStep) -> kernel.StepPrograms:
 class _TableBudget(Budget):
     """A share of the budget with little memory, so that tables too large to be worth it are never made."""
 
-    __slots__ = ("_whole", "is_exceeded")
-
     def __init__(self, whole: Budget) -> None:
         super().__init__(whole.limits)
         self._whole = whole

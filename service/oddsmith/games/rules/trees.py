@@ -191,7 +191,7 @@ def shape_of(part: Any) -> Any:
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
     """A copy of a node in which each child has been changed, from left to right."""
-    if next(node.children(), None) is None:
+    if not node.children():
         return node
 
     def change_within(part: Any) -> Any:
