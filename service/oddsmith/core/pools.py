@@ -46,7 +46,7 @@ def walk(
     """
     kinds, columns, tables, views, features, code, results, rows, has_labels, order, is_ranked = question
     faces = sum(kinds[::4])
-    sizes = (
+    shape = (
         len(kinds) // 4,
         faces,
         len(shares) - faces,
@@ -54,14 +54,19 @@ def walk(
         len(features) // 5,
         len(weights),
         len(code),
+        results,
+        has_labels,
+        order,
+        is_ranked,
+        seconds_per_traced_move,
     )
-    shape = *sizes, results, has_labels, order, is_ranked, seconds_per_traced_move
     left, walked, values = budget.about_seconds_left(), ffi.new(_WALKED), ffi.from_buffer(_WORDS, columns)
     allowance = left, left, budget.limits.memory_bytes, BEST_PATH
     status = lib.odds_walk(
         shape, kinds, shares, values, tables, views, features, code, rows, weights, allowance, walked
     )
-    check(status, budget)
+    if status:
+        check(status, budget)
     size, lines = walked.rows, results + has_labels
     try:
         block = np.empty((lines + 1) * size + walked.trace_words, np.int64)

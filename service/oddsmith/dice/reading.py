@@ -23,10 +23,16 @@ class Blame:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        if isinstance(error, OddsmithError):
-            error.parameter = error.parameter or self.parameter
-        elif isinstance(error, RecursionError):  # each bracket can hold several levels of operators
-            raise self.budget.limits.refusal("nesting", parameter=self.parameter) from None
+        if error:
+            blame(error, self.parameter, self.budget)
+
+
+def blame(error: BaseException, parameter: str, budget: Budget) -> None:
+    """What `Blame` does with an error, for a caller that has caught it."""
+    if isinstance(error, OddsmithError):
+        error.parameter = error.parameter or parameter
+    elif isinstance(error, RecursionError):  # each bracket can hold several levels of operators
+        raise budget.limits.refusal("nesting", parameter=parameter) from None
 
 
 def read_dice(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from oddsmith.budget import Budget
 from oddsmith.errors import InvalidExpression, OddsmithError, quoted
 from oddsmith.notation.canonical import canonical
-from oddsmith.notation.context import Context, Definition, ValueType
+from oddsmith.notation.context import Context, Definition, Names, ValueType
 from oddsmith.notation.dialects import DEFAULT, Dialect
 from oddsmith.notation.hints import offer_anydice, spell_plain_words
 from oddsmith.notation.lowering.pools import lower
@@ -20,7 +20,7 @@ from oddsmith.notices import Notice
 
 __all__ = ["Context", "Expression", "define", "drop_unused", "names_in", "parse"]
 
-_NO_CONTEXT = Context()
+_NO_NAMES = Names(Context(), {}, {}, {})
 
 
 @dataclass(slots=True)
@@ -59,9 +59,11 @@ def parse(
     value_type: ValueType = "number"
     try:
         source = SourceText(text, dialect, budget)
-        # Only labels and records add to a context.
-        context = context or (Context() if source.tidied.labels or ":" in text else _NO_CONTEXT)
-        written, needs_lowering = read_text(source, context, in_condition)
+        if context is None and (source.tidied.labels or ":" in text):  # only labels and records add to one
+            context = Context()
+        names = _NO_NAMES if context is None else Names(context, context.scope, {}, {})
+        context = names.context
+        written, needs_lowering = read_text(source, names, in_condition)
         tree = written
         # Lowering checks the types, and rewrites labels, sets and loops as the few nodes of tree.py.
         if needs_lowering:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import accumulate, takewhile
+from itertools import accumulate, repeat, takewhile
 from string import ascii_lowercase, digits
 
 from oddsmith.budget import Budget
@@ -85,7 +85,6 @@ class SourceText:
         self.dialect = dialect
         self.budget = budget
         self.notices: list[Notice] = []
-        self.percentages: set[Node] = set()  # those that have been read
         limits, length = budget.limits, len(typed)
         if length > limits.expression_length:
             raise limits.refusal("expression_length", length)
@@ -98,9 +97,8 @@ class SourceText:
             limits.require("number_digits", max(map(len, NUMBER.findall(text)), default=0))
         self.text = text = text + END
         pieces: list[str] = _TOKEN_AND_SPACES.findall(text)
-        indent = len(text) - len(text.lstrip(" "))
-        self.starts = [*accumulate(map(len, pieces), initial=indent)]
-        self.tokens = [piece.rstrip(" ") for piece in pieces] if " " in text else pieces
+        self.starts = [*accumulate([text.index(pieces[0]), *map(len, pieces)])]
+        self.tokens = [*map(str.rstrip, pieces, repeat(" "))] if " " in text else pieces
         self.may_look_ahead = not _LOOKED_AHEAD_FOR.isdisjoint(self.tokens)
         if "%" in text:
             self._find_percent_signs()
@@ -210,6 +208,11 @@ class SourceText:
         return outline
 
     # Percentages.
+
+    @cached
+    def percentages(self) -> set[Node]:
+        """The parser adds each as it reads it."""
+        return set()
 
     def _find_percent_signs(self) -> None:
         for index, token in enumerate(self.tokens):

@@ -60,7 +60,7 @@ def grid_of(outcomes: RationalArray, arithmetic: Arithmetic) -> Grid | None:
 def whole_grid(pmf: Pmf) -> Grid | None:
     """The grid of all whole numbers, if the outcomes fill over half of it, so that no other is coarser."""
     outcomes = pmf.outcomes
-    if outcomes.denominators is not None or not outcomes.is_small:
+    if not outcomes.is_small_and_whole:
         return None
     low, high = outcomes.numerators.item(0), outcomes.numerators.item(-1)
     is_dense = high - low < 2 * len(pmf.weights) - 2
@@ -125,25 +125,27 @@ def add_constant(pmf: Pmf, amount: Rational, arithmetic: Arithmetic) -> Pmf:
     return Pmf(operations.binary("+", pmf.outcomes, amount, arithmetic.budget), pmf.weights)
 
 
-def fair_dice(dice: int, sides: int, arithmetic: Arithmetic) -> Weights:
-    """The weights of a sum of fair dice, lowest total first."""
+def fair_dice(dice: int, sides: int, arithmetic: Arithmetic, first: int = 0) -> Pmf:
+    """A sum of fair dice, whose lowest total is `first`."""
     if dice == 1:
-        return fair_die(sides, arithmetic).weights
+        one = fair_die(sides, arithmetic)
+        return one if first == 1 else Pmf(first, one.weights)
     arithmetic.budget.limits.require("outcomes", dice * (sides - 1) + 1)
-    return arithmetic.fair_sum(dice, sides) if dice and sides > 1 else arithmetic.weights([1])
+    return Pmf(first, arithmetic.fair_sum(dice, sides) if dice and sides > 1 else arithmetic.certainty)
 
 
 def fair_total(dice_by_sides: dict[int, int], arithmetic: Arithmetic) -> Pmf:
     """The sum of fair dice of several sizes, whose faces start at 0."""
-    (sides, dice), *others = sorted(dice_by_sides.items())
+    smallest, *others = sorted(dice_by_sides)
     if others:
-        reach = sum([dice * (sides - 1) for sides, dice in dice_by_sides.items()])
-        arithmetic.budget.limits.require("outcomes", reach + 1)
-    total = Pmf(0, fair_dice(dice, sides, arithmetic))
-    for sides, dice in others:
+        span = sum([dice * (sides - 1) for sides, dice in dice_by_sides.items()])
+        arithmetic.budget.limits.require("outcomes", span + 1)
+    total = fair_dice(dice_by_sides[smallest], smallest, arithmetic)
+    for sides in others:
+        dice = dice_by_sides[sides]
         # Large dice are added one by one, which takes linear time each.
         one_by_one = sides >= 20 * dice + 500 and not arithmetic.is_exact
-        part = Pmf(0, fair_dice(1 if one_by_one else dice, sides, arithmetic))
+        part = fair_dice(1 if one_by_one else dice, sides, arithmetic)
         for _ in range(dice if one_by_one else 1):
             total = add_pmfs(total, part, arithmetic)
     return total
@@ -158,14 +160,14 @@ def add_copies(one: Pmf, times: int, arithmetic: Arithmetic, trim: bool = False)
     arithmetic.budget.limits.require("outcomes", times if trim else times * (faces - 1) + 1)
     if one.first is not None:
         if one.is_even:
-            return Pmf(one.first * times, fair_dice(times, faces, arithmetic))
+            return fair_dice(times, faces, arithmetic, one.first * times)
         return Pmf(one.first * times, arithmetic.power(one.weights, times, trim))
     grid = whole_grid(one) or grid_of(one.outcomes, arithmetic)
     if grid is None or not fills_grid(grid, times):
         return _add_sparse_copies(one, times, arithmetic)
     origin = simplest(grid.origin * times)
     if grid.size == len(one) and one.is_even:
-        return on_grid(origin, grid.step, None, fair_dice(times, len(one), arithmetic), arithmetic)
+        return on_grid(origin, grid.step, None, fair_dice(times, len(one), arithmetic).weights, arithmetic)
     arithmetic.pay(grid.size)
     weights = arithmetic.power(_fill_grid(grid.places, one, arithmetic), times, trim)
     is_sure = cannot_underflow(one, times)

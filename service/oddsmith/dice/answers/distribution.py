@@ -20,7 +20,7 @@ from oddsmith.dice.evaluation.evaluator import Evaluator
 from oddsmith.dice.explosions.deepening import Evaluated, Task, accurate_for, evaluate
 from oddsmith.dice.explosions.ends import NoEnd, end_of
 from oddsmith.dice.explosions.listing import Listed, listed
-from oddsmith.dice.reading import Blame, read_depth, read_dice
+from oddsmith.dice.reading import Blame, blame, read_depth, read_dice
 from oddsmith.dice.truncation import Truncation
 from oddsmith.errors import InvalidParameter, TooExpensive
 from oddsmith.exact import TooManyDigits
@@ -119,7 +119,7 @@ class Distribution:
         # The summary is read from `_whole`, and the columns from these rows of `_listed`. The two differ only
         # where the list needs explosions followed so far that the outcomes past its end had to be merged.
         self._whole = self._listed = whole
-        self._notices = [*(expression.notices if expression else ()), *whole.notices]
+        self._notices = [*expression.notices, *whole.notices] if expression else [*whole.notices]
         if asked is None:
             self._rows = slice(0, 0)
         elif asked is EVERYTHING and not whole.bounds:  # no explosion was cut, so the list is the whole
@@ -154,12 +154,22 @@ class Distribution:
     @property
     def pmf(self) -> Floats:
         """The probability of each outcome."""
-        return self._column("pmf")
+        column: Floats | None = self._found.get("pmf")
+        if column is None:
+            weights = self._listed.result.weights
+            column, size = weights[self._rows], len(weights)
+            if not 1e-9 < weights.item(size // 2) < 0.9:  # then one of them may have rounded to over 1
+                column = np.minimum(column, 1.0)
+            # The caller gets a copy, unless that would take longer than a long sum of fair dice did.
+            elif size < _NOT_COPIED_FROM or not ((plain := self._plain_sum()) and plain.is_fair):
+                column = column.copy()
+            self._found["pmf"] = column
+        return column
 
     @property
     def at_most(self) -> Floats:
         """The probability of each outcome or less."""
-        return self._column("at_most")
+        return self._tail("at_most")
 
     @property
     def at_least(self) -> Floats:
@@ -167,7 +177,7 @@ class Distribution:
 
         It is summed from the top, so it is right in a far tail.
         """
-        return self._column("at_least")
+        return self._tail("at_least")
 
     @property
     def log10_pmf(self) -> Floats:
@@ -175,7 +185,13 @@ class Distribution:
 
         For sums of independent dice it goes on below 1e-300; otherwise it is NaN.
         """
-        return self._column("log10_pmf")
+        column: Floats | None = self._found.get("log10_pmf")
+        if column is None:
+            column = logarithms.log10_pmf(self._listed, self._rows, bool(self._expression), self._allowance())
+            self._found["log10_pmf"] = column
+            if np.isnan(column).any():
+                self._notices.append(logarithms.UNDERFLOW)
+        return column
 
     @property
     def omitted(self) -> float:
@@ -262,7 +278,7 @@ class Distribution:
         if columns:
             answer["outcomes"] = self.outcomes
             for name in columns:
-                answer[name] = self._column(name)
+                answer[name] = getattr(self, name)
             answer["omitted"] = self.omitted
         if "exact" in self._found:
             answer["exact"] = self.exact
@@ -309,7 +325,7 @@ class Distribution:
     def _moments(self) -> Moments:
         moments: Moments | None = self._found.get("moments")
         if moments is None:
-            plain = self._plain_sum()
+            plain = self._expression and plain_sum(self._expression.tree)
             moments = plain.rounded_moments() if plain else moments_of(self._whole, self._allowance())
             self._found["moments"] = moments
             if None in moments:
@@ -338,29 +354,12 @@ class Distribution:
 
         return {percentile_label(percent): percentile(percent) for percent in self._percents}
 
-    def _column(self, name: str) -> Floats:
+    def _tail(self, name: Literal["at_most", "at_least"]) -> Floats:
         column: Floats | None = self._found.get(name)
-        if column is not None:
-            return column
-        weights, rows = self._listed.result.weights, self._rows
-        if name == "pmf":
-            # The caller gets a copy, but for a long sum of fair dice, where that would take longer than the
-            # sum.
-            plain = len(weights) >= _NOT_COPIED_FROM and self._plain_sum()
-            column = weights[rows] if plain and plain.is_fair else weights[rows].copy()
-            if (
-                not 1e-9 < weights.item(len(weights) // 2) < 0.9
-            ):  # then one of them may have rounded to over 1
-                column = np.minimum(column, 1.0)
-        elif name == "log10_pmf":
-            column = logarithms.log10_pmf(self._listed, rows, bool(self._expression), self._allowance())
-            if np.isnan(column).any():
-                self._notices.append(logarithms.UNDERFLOW)
-        else:
-            sums = kernels.running_sum(weights, from_top=name == "at_least")
+        if column is None:
+            sums = kernels.running_sum(self._listed.result.weights, from_top=name == "at_least")
             sums[0 if name == "at_least" else -1] = 1
-            column = sums[rows]
-        self._found[name] = column
+            column = self._found[name] = sums[self._rows]
         return column
 
 
@@ -511,9 +510,9 @@ def _distribution(
 ) -> Distribution:
     asked = EVERYTHING if from_ is to is None else _read_range(from_, to)
     percents = () if percentiles is None else read_percentiles(percentiles, "percentiles")
-    with Blame("expr", budget):
+    try:
         expression = read_dice(expr, vars, dialect, budget)
-        cut = read_depth(depth)
+        cut = None if depth is None else read_depth(depth)
         if options and not options.solve:
             roll: Distribution = _Unsolved(expression, percents)
         else:
@@ -535,7 +534,10 @@ def _distribution(
             )
             if options.solve and roll.stddev is None:  # the trials' own spread is then no guide
                 roll._found["simulation"]["interval95"].update(mean=[None, None], stddev=[None, None])
-        return roll
+    except Exception as error:
+        blame(error, "expr", budget)
+        raise
+    return roll
 
 
 def _plain_number(value: Rational | None) -> int | float | None:

@@ -58,16 +58,21 @@ def plain_sum(node: Node) -> PlainSum | None:
     """
     constant: Rational = 0
     terms = []
-    waiting = [(1, node)]
+    waiting = node.terms.copy() if type(node) is Sum else [(1, node)]
     for sign, term in waiting:  # which grows
-        if type(term) is Number:
+        if type(term) is Pool:
+            if (
+                term.modifiers
+                or term.counting
+                or type(term.count) is not Number
+                or not (faces := term.known_faces)
+            ):
+                return None
+            terms.append((sign, int(term.count.value), faces))
+        elif type(term) is Number:
             constant += sign * term.value
         elif type(term) is Sum:
-            waiting += term.terms if sign > 0 else [(-own, each) for own, each in term.terms]
-        elif type(term) is not Pool or term.modifiers or term.counting:
-            return None
-        elif type(term.count) is Number and (faces := term.known_faces):
-            terms.append((sign, int(term.count.value), faces))
+            waiting += [(sign * own, each) for own, each in term.terms]
         else:
             return None
     return PlainSum(constant, terms)

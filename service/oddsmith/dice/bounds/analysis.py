@@ -9,6 +9,7 @@ and b both `d6!`, that leaves only 0 and the far values uncertain.
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
+from itertools import filterfalse
 from math import inf, log10
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -187,16 +188,15 @@ class _Analysis:
         self.is_rescaled = False
 
     def support(self, node: Node, scope: _Scope, field: str | None = None) -> Support:
-        self.budget.tick(2)
+        if type(node) is Number:
+            return constant(node.value)
+        self.budget.tick(5)
         result = _METHODS[type(node)](self, node, scope, field)
         if self.measure and node.is_random and not node.reads and not field and result.values.is_finite:
             return result.within(self.measure(node))
         return result
 
     # Numbers
-
-    def number(self, node: Number, scope: _Scope, field: str | None) -> Support:
-        return constant(node.value)
 
     def name(self, node: Name, scope: _Scope, field: str | None) -> Support:
         return scope.totals[node.name, node.field or field]
@@ -541,7 +541,7 @@ class _Analysis:
         if not followed:  # only rolls past the cut get here
             return Run(any_face, any_face, inf, self._growth_of_unseen_run(pool))
         lengths, all_hits, all_misses = zip(*followed, strict=True)
-        hits, misses = (hull([Interval(*each) for each in faces]) for faces in (all_hits, all_misses))
+        hits, misses = hull(all_hits), hull(all_misses)
         growth = Growth(log10(2 + max(lengths)), 1)
         if pool.rolls_per_miss is not None:  # rolls past the cut may bring dice of other kinds
             hits = misses = any_face
@@ -565,7 +565,8 @@ class _Analysis:
         return Growth(log10(2 + 2.31 * self.truncation.digits), 1).times(pool.rolls_per_miss or EXPONENTIAL)
 
     def _has_unseen_explosion(self, node: Pool) -> bool:
-        return any(type(each) is Explode and each not in self.truncation.followed for each in node.modifiers)
+        unseen = filterfalse(self.truncation.followed.__contains__, node.modifiers)
+        return Explode in map(type, unseen)
 
     def _count_runs(self, runs: Growth) -> None:
         if not self.ignores_cuts:
@@ -617,7 +618,6 @@ def _refuse_top_face(node: Pool) -> None:
 
 
 _METHODS: dict[type, Callable[[_Analysis, Any, _Scope, str | None], Support]] = {
-    Number: _Analysis.number,
     Name: _Analysis.name,
     Record: _Analysis.record,
     Sum: _Analysis.sum,

@@ -82,7 +82,9 @@ class FaultFinder:
 
     def check_die_stops(self, pool: Pool, sides: Support, weights: Sequence[Support] = ()) -> None:
         """A die never stops if every face that it has explodes, or is rolled again."""
-        if not (self.uncertain_choices or sides.uncertain or any(each.uncertain for each in weights)):
+        if not (
+            self.uncertain_choices or sides.uncertain or (weights and any(each.uncertain for each in weights))
+        ):
             return
 
         def never_stops(sizes: Interval) -> bool:

@@ -43,14 +43,15 @@ AT_MOST_ONE = Growth(0)
 EXPONENTIAL = Growth(inf, inf)  # no power of k is known to bound it, so it may have no mean
 
 
-def growth_within(values: Interval) -> Growth:
+def growth_within(values: Interval, if_endless: Growth = EXPONENTIAL) -> Growth:
     """The growth of a number that stays in this range."""
-    size = max(-values.low, values.high, 1)
-    if size == 1:
+    low, high = values
+    size = high if high > -low else -low
+    if size <= 1:
         return AT_MOST_ONE
-    if isinstance(size, float):
-        return EXPONENTIAL
-    return Growth(log10(size) if type(size) is int else log10_of(size))
+    if type(size) is int:
+        return Growth(log10(size))
+    return if_endless if isinstance(size, float) else Growth(log10_of(size))
 
 
 def log10_of(size: End) -> float:

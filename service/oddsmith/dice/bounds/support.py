@@ -37,7 +37,7 @@ class Support:
 
     @property
     def growth(self) -> Growth:
-        return growth_within(self.values) if self.values.is_finite else self.unbounded_growth
+        return growth_within(self.values, self.unbounded_growth)
 
     @property
     def is_whole(self) -> bool:
@@ -55,7 +55,7 @@ class Support:
 
 
 def constant(value: Rational) -> Support:
-    return Support(Interval(value, value), max(value, -value))
+    return Support(Interval(value, value), value if value > 0 else -value)
 
 
 def unary(function: str, operand: Support) -> Support:

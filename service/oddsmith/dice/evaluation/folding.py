@@ -6,8 +6,8 @@ A plan as it is first made has a step for each pool, with a column for each feat
 sum itself.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from math import inf, lcm, prod
 from operator import attrgetter
@@ -42,7 +42,7 @@ _FEW_ROWS = 1_000  # are quicker to list than to plan how not to
 _COUNTS = frozenset(["count", "matches", "distinct", "straight"])  # each is at most the number of dice
 
 
-def fold_pools(steps: list[Step], results: Sequence[Term], budget: Budget) -> list[Step]:
+def fold_pools(steps: list[Step], results: Collection[Term], budget: Budget) -> list[Step]:
     """The steps of a plan with these results, after its pools have taken in the arithmetic that they can.
 
     The terms that a pool takes in become columns of its step, in place.
@@ -81,19 +81,21 @@ class _PoolGrouper:
     of its own after those.
     """
 
-    def __init__(self, steps: list[Step], pools: list[Step], results: Sequence[Term]) -> None:
+    def __init__(self, steps: list[Step], pools: list[Step], results: Collection[Term]) -> None:
         self.steps = sorted(steps, key=attrgetter("stage"))
         self.roots = [*results, *[term for step in steps for term in step.source.inputs]]
-        self.pools = sum(1 << at for at, step in enumerate(self.steps) if step in pools)
+        self.pools = sum([1 << at for at, step in enumerate(self.steps) if step in pools])
         self.reads: dict[Term, int] = {}  # the rolls that each term reads
-        self.meetings: Counter[int] = Counter()  # the small terms in which just these rolls first meet
+        self.meetings: dict[int, int] = defaultdict(
+            int
+        )  # the small terms in which just these rolls first meet
         self._survey()
 
     def fold(self) -> list[Step]:
         steps: list[Step | None] = [*self.steps]
         # The latest go first, since what they take as inputs must be asked of the earlier ones.
         for group, others in sorted(self._find_groups(), key=lambda each: -_lowest(each[0])):
-            places = [*_places(group)]
+            places = _places(group)
             if folded := self._fold_group([self.steps[at] for at in places], group, others):
                 for at in places:
                     steps[at] = None
@@ -111,18 +113,15 @@ class _PoolGrouper:
         for term in terms.in_order(self.roots, ()):
             rolls = size = 0
             if operands := term.operands:
-                is_meeting = True  # no operand reads all these rolls
                 for operand in operands:
                     rolls |= reads[operand]
                     size += sizes[operand]
-                for operand in operands:
-                    is_meeting = is_meeting and reads[operand] != rolls
                 if size > _FEW_FEATURES:
                     size = _FEW_FEATURES + 1
                 if type(term.detail) is ListedQuery:
                     self.meetings[rolls] += _MEETINGS_OF_OTHERS
-                elif is_meeting and 0 < size <= _FEW_FEATURES:
-                    self.meetings[rolls] += 1
+                elif 0 < size <= _FEW_FEATURES and rolls not in map(reads.get, operands):
+                    self.meetings[rolls] += 1  # no operand reads all these rolls, so they meet here
             elif term in owners:
                 rolls, wanted = owners[term]
                 if rolls & self.pools:
@@ -236,37 +235,45 @@ class FoldedPools(Source):
         """`outside` are the terms that read none of the pools. The largest that cannot fail become inputs."""
         self.members = members
         given = {term for term in outside if not term.can_fail}
-        # The plan's own terms are about to become columns, so this works on copies.
+        # The asked terms are about to become columns, and another group may yet take one that can fail. So
+        # this keeps copies of those, and of what uses them.
         copies: dict[Term, Term] = {}
         used: dict[Term, None] = {}  # of the given terms
-        for term in terms.in_order(asked, given):
-            operands = []
+        needed, changing = terms.in_order(asked, given), set(asked)
+        for term in needed:
             for operand in term.operands:
-                if operand.stage and operand in given:
+                if operand in given and operand.stage:
                     used[operand] = None
-                operands.append(copies.get(operand, operand))
-            copies[term] = Term(term.operator, operands, term.detail, term.can_fail)
+                elif operand in copies:
+                    changing.add(term)
+            if term.can_fail or term in changing:
+                operands = [*map(copies.get, term.operands, term.operands)]
+                copies[term] = Term(term.operator, operands, term.detail, term.can_fail)
         self.results = [copies[term] for term in asked]
         columns: dict[Term, Wanted] = {}
         pool = 0
         for step in members:
             assert isinstance(step.source, FreshPool)
-            step.columns = {key: copies.get(term) or terms.column() for key, term in step.columns.items()}
             for wanted in step.source.wanted:
-                columns[step.columns[wanted]] = _in_pool(wanted, pool)
+                column = step.columns[wanted] = copies.get(step.columns[wanted], step.columns[wanted])
+                columns[column] = _in_pool(wanted, pool) if pool else wanted
             pool += step.source.hands
 
         leaves = {term: wanted for term, wanted in columns.items() if not _is_listing(wanted)}
-        outputs = [*self.results]
-        for term in copies.values():
+        outputs, divides = [*self.results], False
+        for term in needed:
             if type(term.detail) is ListedQuery:
-                roll, *arguments = term.operands
-                leaves[term] = _read_query(term.detail, columns[roll], arguments, given, outputs)
-        leaves |= {term: VaryingReading(Reading("given"), (term,), _value_of(term)) for term in used}
+                copy = copies.get(term, term)
+                roll, *arguments = copy.operands
+                leaves[copy] = _read_query(term.detail, columns[roll], arguments, given, outputs)
+            elif term.operator == "/" and term.operands[1].stage:
+                divides = True
+        for term in used:
+            leaves[term] = VaryingReading(Reading("given"), (term,), _value_of(term))
         self.inputs = inputs_of([*used], [step.source for step in members])
         self.wanted = [*leaves.values()]
         self.programs = [Program(outputs, [*leaves])]  # to be tried in turn
-        if any(term.operator == "/" and term.operands[1].stage for term in copies):
+        if divides:
             self.programs.insert(0, Program(outputs, [*leaves], common_multiple=_MULTIPLE_OF_COUNTS))
 
     def conditional(self, bindings: Bindings, evaluator: Evaluates) -> ConditionalPmf:
@@ -339,7 +346,7 @@ def _in_pool(wanted: Wanted, first: int) -> Wanted:
     """The same reading, where its source's pools are numbered from `first` on."""
     if isinstance(wanted, VaryingReading):
         return wanted._replace(reading=wanted.reading._replace(pool=first + wanted.reading.pool))
-    return wanted._replace(pool=first + wanted.pool) if first else wanted
+    return wanted._replace(pool=first + wanted.pool)
 
 
 def _is_high_rank(wanted: object) -> bool:
@@ -354,7 +361,10 @@ def _lowest(rolls: int) -> int:
     return rolls & -rolls
 
 
-def _places(rolls: int) -> Iterator[int]:
+def _places(rolls: int) -> list[int]:
+    """The numbers of the bits that are set, ascending."""
+    places = []
     while rolls:
-        yield _lowest(rolls).bit_length() - 1
+        places.append((rolls & -rolls).bit_length() - 1)
         rolls &= rolls - 1
+    return places

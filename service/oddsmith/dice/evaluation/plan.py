@@ -34,6 +34,7 @@ HOLDS = ("holds",)  # the key of a `given`'s condition, 1 or 0, among a plan's r
 
 # So many pairs of rows take as long as the calls around one convolution.
 _PAIRS_PER_CONVOLUTION, _EXACT_PAIRS_PER_CONVOLUTION = 10_000, 100
+_by_stage = attrgetter("stage")
 
 
 class ImpossibleCondition(InvalidExpression):
@@ -63,24 +64,25 @@ class Step:
 class Plan(Source):
     """Some steps, and the term for each result. Being a source itself, it can be a step of another plan.
 
-    Terms before the stage `start` belong to that outer plan, and become this one's inputs.
+    Terms before the stage `start` belong to that outer plan, and become this one's inputs. A plan that sees
+    no outer names has no `start`.
     """
 
     __slots__ = ("_case", "_first_columns", "inputs", "results", "steps")
 
-    def __init__(self, steps: list[Step], results: dict[Hashable, Term], start: Stage) -> None:
-        self.steps = steps = sorted(steps, key=attrgetter("stage"))
+    def __init__(self, steps: list[Step], results: dict[Hashable, Term], start: Stage | None) -> None:
+        self.steps = steps = sorted(steps, key=_by_stage) if len(steps) > 1 else steps
         self.results = results
         # Going backwards, find what must be remembered across each step.
         needed = dict.fromkeys(results.values())
         for step in reversed(steps):
             step.outputs = [*needed]
-            earlier = terms.known_before(step.stage, needed)
+            earlier = terms.known_before(step.stage, needed) if start or step is not steps[0] else {}
             step.keeps_earlier = bool(earlier)
             needed = dict.fromkeys(step.source.inputs) | earlier
         self._first_columns = [*needed]
-        self.inputs = [*terms.known_before(start, needed, is_guarded=True)] if needed else []
-        self._case = terms.column(start) if self.inputs else None  # says which binding a row came from
+        self.inputs = [*terms.known_before(start, needed, is_guarded=True)] if start and needed else []
+        self._case = terms.column(start) if start and self.inputs else None  # says which binding a row is of
 
     def conditional(self, bindings: Bindings, evaluator: Evaluates) -> ConditionalPmf:
         cases, rows = self.run(bindings, evaluator)

@@ -10,8 +10,8 @@ order, so that each step can fold its part into a running result.
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial, reduce
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from itertools import groupby, starmap
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 from oddsmith.budget import Budget
@@ -38,6 +38,7 @@ from oddsmith.dice.evaluation.shapes import (
     dependent_terms,
     has_rolled_parts,
     is_harmless,
+    is_rank,
     is_written_out,
     sole_product,
 )
@@ -80,7 +81,7 @@ _LONGEST_LAZY_RUN = 24
 _LONG_SUM = 4  # terms
 _TOTAL_ALONE = frozenset([TOTAL])
 _BRANCHES, _BINDERS = (If, Lookup), (Let, Deal)
-_by_stage, _is_random, _can_fail = map(attrgetter, ("stage", "is_random", "can_fail"))
+_by_stage, _is_random, _can_fail, _field_of = map(attrgetter, ("stage", "is_random", "can_fail", "field"))
 
 
 class Named:
@@ -98,6 +99,7 @@ class Named:
 
 
 Scope: TypeAlias = dict[str, Named]
+_Signed: TypeAlias = tuple[int, Term]
 
 
 class Planner:
@@ -124,7 +126,8 @@ class Planner:
         self.opened = node
         results = dict(zip(keys or fields, self.fields(node, scope, fields), strict=True))
         self.budget.tick(5 + 5 * len(self.steps))
-        return Plan(fold_pools(self.steps, [*results.values()], self.budget), results, (self.nesting,))
+        steps = fold_pools(self.steps, results.values(), self.budget)
+        return Plan(steps, results, (self.nesting,) if scope else None)
 
     def number(self, node: Node, scope: Scope) -> Term:
         """The term for a node that gives a number."""
@@ -132,7 +135,7 @@ class Planner:
             return terms.constant(node.value)
         if type(node) is Name:
             return _feature_of(node, scope, TOTAL)
-        if node.is_random and node is not self.opened and not node.reads:
+        if node is not self.opened and not node.reads and node.is_random:
             return self._add_step(Independent(node), NUMBER)[0]
         if method := _NUMBERS.get(type(node)):
             return method(self, node, scope)
@@ -153,8 +156,8 @@ class Planner:
         if type(node) is Name:
             return {feature: _feature_of(node, scope, feature) for feature in wanted}
         ordered = _sort_features(wanted)
-        functions, _, fields = zip(*ordered, strict=True)
-        if set(functions) == {TOTAL.function}:
+        if ordered[0].function == TOTAL.function:  # it sorts last, so all the others are totals too
+            fields = tuple(map(_field_of, ordered))
             return dict(zip(ordered, self.fields(node, scope, fields), strict=True))
         return self._pool_features(node, scope, ordered)
 
@@ -181,13 +184,13 @@ class Planner:
     def _condition(self, node: Node, scope: Scope) -> Term:
         """1 where a number is not 0, and otherwise 0."""
         term = self.number(node, scope)
-        return term if is_condition(node) else Term("!=", (term, ZERO))
+        return term if term.operator in COMPARISONS or is_condition(node) else Term("!=", (term, ZERO))
 
     def _sum(self, node: Sum, scope: Scope) -> Term:
         addends: list[tuple[tuple[int, ...], int, int, Term]] = []
         closed: list[tuple[int, Node]] = []  # the terms that use no names, which are convolved as one step
         for sign, term in node.terms:
-            if term.is_random and not term.reads:
+            if not term.reads and term.is_random:
                 closed.append((sign, term))
             else:
                 addend = self.number(term, scope)
@@ -197,12 +200,15 @@ class Planner:
             addend = self.number(term, scope)
             addends.append((addend.stage, len(addends), sign, addend))
         # The addends of one stage are summed first, so that the roll which gives them can do that by itself.
-        parts = [
-            _add([addend[2:] for addend in alike], node.position)
-            for _, alike in groupby(sorted(addends), key=itemgetter(0))
-        ]
-        sign, total = _add(parts, node.position)
-        return total if sign > 0 else Term("-", (total,))
+        addends.sort()
+        parts: list[_Signed] = []
+        for stage, _, sign, addend in addends:
+            is_alike = parts and parts[-1][1].stage == stage
+            parts.append(_add(parts.pop(), (sign, addend), node.position) if is_alike else (sign, addend))
+        total = parts[0]
+        for part in parts[1:]:
+            total = _add(total, part, node.position)
+        return total[1] if total[0] > 0 else Term("-", total[1:])
 
     def _product(self, node: Product, scope: Scope) -> Term:
         result = self.number(node.first, scope)
@@ -216,11 +222,10 @@ class Planner:
             self.opened = product  # its pairs go through the function as they are formed
         if function in COMPARISONS:
             left, right = arguments
-            if left.is_random is not right.is_random and node.reads:
-                dice, level = (left, right) if left.is_random else (right, left)
-                if not dice.reads:
-                    source = Threshold(function, dice, self.number(level, scope), dice is left)
-                    return self._add_step(source, NUMBER)[0]
+            dice, level = (right, left) if left.reads else (left, right)
+            if not dice.reads and dice.is_random and level.reads and not level.is_random:
+                source = Threshold(function, dice, self.number(level, scope), dice is left)
+                return self._add_step(source, NUMBER)[0]
             return Term(function, (self.number(left, scope), self.number(right, scope)), node.position)
         operands = [self.number(argument, scope) for argument in arguments]
         if function in ("min", "max"):
@@ -268,7 +273,7 @@ class Planner:
 
     def _branches(self, node: If | Lookup, scope: Scope, fields: Fields) -> list[Term]:
         """Arms that roll dice are a step. Others are mere arithmetic."""
-        if any(map(_is_random, node.arms if isinstance(node, Lookup) else (node.then, node.otherwise))):
+        if any(map(_is_random, node.children()[1:])):
             sources: list[Source] = []
             return self._add_step(Branches(self._index(node, scope, fields, sources), sources), fields)
         tests, arms = self._tests_and_arms(node, scope)
@@ -373,9 +378,9 @@ class Planner:
 
     def _query(self, node: Query, scope: Scope) -> Term:
         pool, feature = node.pool, node.feature
-        if feature != FACES:
-            if node.function == "nth" and (type(rank := feature.arguments[0]) is not int or rank < 1):
-                queries.check_ranks(node, RationalArray.of([rank]))
+        if feature is not FACES:
+            if node.function == "nth" and not is_rank(feature.arguments[0]):
+                queries.check_ranks(node, RationalArray.of(feature.arguments))
             if type(pool) is Name:
                 return _feature_of(pool, scope, feature)
             return self.features(pool, scope, [feature])[feature]
@@ -429,8 +434,8 @@ class Planner:
     def _pool_features(self, node: Node, scope: Scope, wanted: Sequence[Feature]) -> dict[Feature, Term]:
         if not isinstance(node, AnyPool):
             raise queries.not_a_pool(node)
-        fields = tuple({feature.field: None for feature in wanted})
-        readings = [Reading(*feature) for feature in wanted]
+        fields = tuple(dict.fromkeys(map(_field_of, wanted)))
+        readings = [*starmap(Reading, wanted)]
         source: PoolSource
         if isinstance(node, Merge) and has_rolled_parts(node):
             fresh = [part for part in node.parts if is_written_out(part)]
@@ -464,9 +469,10 @@ class Planner:
         if not isinstance(node, Pool):
             raise queries.not_a_pool(node)
         count = ONE if node.count is None else self.number(node.count, scope)
-        sides = ONE if node.sides is None else self.number(node.sides, scope)
+        if node.sides:
+            return Recipe(node, fields, count, self.number(node.sides, scope))
         members = [self._source(each, scope, fields) for each in node.members]
-        return Recipe(node, fields, count, sides, self._weights(node, scope), members)
+        return Recipe(node, fields, count, ONE, self._weights(node, scope), members)
 
     def _weights(self, node: Pool | Draw | Deal, scope: Scope) -> list[Term]:
         return [self.number(weight, scope) for weight in node.weights]
@@ -531,12 +537,9 @@ def _sort_features(wanted: Collection[Feature]) -> list[Feature]:
     return sorted(wanted)
 
 
-def _add(addends: list[tuple[int, Term]], position: int) -> tuple[int, Term]:
-    """The sum of some terms with their signs, as a term and its sign."""
-    (sign, total), *others = addends
-    for own_sign, addend in others:
-        total = Term("+" if own_sign == sign else "-", (total, addend), position)
-    return sign, total
+def _add(one: _Signed, other: _Signed, position: int) -> _Signed:
+    """The sum of two terms with their signs."""
+    return one[0], Term("+" if one[0] == other[0] else "-", (one[1], other[1]), position)
 
 
 def _extreme(function: str, operands: list[Term]) -> Term:

@@ -51,9 +51,7 @@ class Recipe:
         self.weights = weights
         self.members = members
         self.parts = parts
-        self.inputs: list[Term] = inputs_of(
-            [count, sides, *weights, *[term for part in parts for term in part.inputs]], members
-        )
+        self.inputs: list[Term] = inputs_of([count, sides, *weights], [*parts, *members])
 
     def list_contents(self, bindings: Bindings, evaluator: Evaluates) -> Iterator[Contents]:
         """The pool's dice or cards in each binding. Where there are none, their faces are not looked at."""

@@ -46,7 +46,7 @@ def roll_total(node: Pool | Draw, evaluator: Evaluates) -> Pmf | None:
     """The total of a pool that reads no names. None if it needs a plan, as one with rolled sides does."""
     if type(node) is Pool and (fair := fair_dice_of(node)):
         dice, low, sides = fair
-        return Pmf(dice * low, fair_dice(dice, sides, evaluator.arithmetic))
+        return fair_dice(dice, sides, evaluator.arithmetic, dice * low)
     if 0 < (count := written(node.count)) < MANY_DICE:
         contents = list_written(node, count, evaluator)
         return None if contents is None else methods.total(contents, node, evaluator.single)

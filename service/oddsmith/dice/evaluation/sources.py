@@ -48,6 +48,11 @@ class Evaluates(Protocol):
     def in_arithmetic(self, arithmetic: Arithmetic) -> "Evaluates": ...
 
 
+class HasInputs(Protocol):
+    @property
+    def inputs(self) -> Sequence[Term]: ...
+
+
 @dataclass(slots=True)
 class Bindings:
     """Several cases of what is known: a column for each term, and a row for each case."""
@@ -235,7 +240,7 @@ def check_room(rows: int, bindings: int, arithmetic: Arithmetic) -> None:
         raise TooManyRows
 
 
-def inputs_of(terms: Sequence[Term], sources: Sequence[Source] = ()) -> list[Term]:
+def inputs_of(terms: Sequence[Term], sources: Sequence[HasInputs] = ()) -> list[Term]:
     """Some terms, and the inputs of some sources, each once. Constants need no column."""
     found: dict[Term, None] = {}
     for term in terms:

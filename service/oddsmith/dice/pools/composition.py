@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from oddsmith.dice.pools.single_dice import Die
 from oddsmith.notation.tree import Keep
 from oddsmith.pmf.arithmetic import Arithmetic, Weights
@@ -36,11 +38,12 @@ def window(keeps: Sequence[Keep], size: int) -> tuple[int, int]:
 def join_compositions(one: Composition, other: Composition, arithmetic: Arithmetic) -> Composition:
     """Two independent pools as one. Only the first may have bindings."""
     rows, kinds = len(one.counts) * len(other.counts), one.kinds + other.kinds
-    arithmetic.pay(rows, one.weights, other.weights)
-    arithmetic.budget.charge_arrays(rows * (12 + len(kinds)))
+    arithmetic.pay(rows, one.weights, other.weights, width=4 + len(kinds))
     return Composition(
         kinds,
         [row + more for row in one.counts for more in other.counts],
-        (one.weights[:, None] * other.weights).ravel(),
+        one.weights
+        if other.weights is arithmetic.certainty
+        else np.outer(one.weights, other.weights).ravel(),
         one.bindings and [binding for binding in one.bindings for _ in other.counts],
     )

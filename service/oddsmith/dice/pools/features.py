@@ -47,12 +47,9 @@ class Reading(NamedTuple):
     worths: Worths | None = None
 
 
-class Extent(NamedTuple):
-    """Where some values go in one of the kernel's columns: first onto a pool's faces, then onto amounts."""
-
-    first_face: int
-    faces: int
-    first_amount: int = 0
+# Where a pool's faces lie in one of the kernel's columns: the first, and how many. The tables' amounts come
+# after the faces of all the pools.
+Extent: TypeAlias = tuple[int, int]
 
 
 @dataclass(slots=True)
@@ -68,13 +65,14 @@ class CodedColumn:
     coded: list[Rational] | None
 
 
-class Subject(NamedTuple):
+@dataclass(slots=True)
+class Subject:
     """The dice that a feature is asked of."""
 
     view: int  # the kernel's number for the pool and its keeps
-    most_kept: int
     kinds: Sequence[Die]
     position: int  # for errors
+    most_kept: int = 1
     tables: int = -1  # the number of the column of tables, if the dice give random amounts
 
 
@@ -92,10 +90,11 @@ class Encoder:
         self.is_plain = True  # whether each result is just one of the kernel's features
 
     def add_column(self, values: Sequence[Rational], place: Extent) -> CodedColumn:
+        """Takes a value for each of a pool's faces, and then any for the tables' amounts."""
         self.budget.charge_arrays(len(values) * (8 + len(self.columns)))
         try:
             whole, coded = array("q", cast("Sequence[int]", values)), None
-            bound = max(max(whole), -min(whole))
+            bound = max(map(abs, whole))
         except (TypeError, OverflowError):
             bound = LARGEST_SMALL
         if bound > LARGEST_KNOWN:
@@ -113,14 +112,15 @@ class Encoder:
     def lay_out_columns(self, faces: int, amounts: int) -> "array[int]":
         """The columns one after another, each with 0 for the faces and amounts that it says nothing of."""
         width = faces + amounts
+        if len(self.columns) == 1 and len(only := self.columns[0][1]) == width:
+            return only
         self.budget.charge_arrays(width * len(self.columns))
-        table = array("q")
-        for (first, size, first_amount), values in self.columns:
-            if len(values) < width:
-                own, values = values, array("q", bytes(8 * width))
-                values[first : first + size] = own[:size]
-                values[faces + first_amount : faces + first_amount + len(own) - size] = own[size:]
-            table += values
+        table, start = array("q", bytes(8 * width * len(self.columns))), 0
+        for (first, size), values in self.columns:
+            table[start + first : start + first + size] = values[:size]
+            if len(values) > size:
+                table[start + faces : start + faces + len(values) - size] = values[size:]
+            start += width
         return table
 
     def add_result(self, key: Hashable, decoder: Callable[[Integers], RationalArray] | None = None) -> None:

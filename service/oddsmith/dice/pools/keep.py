@@ -43,19 +43,15 @@ def total_by_kernels(
 ) -> Pmf | None:
     """The total of the kept faces or worths. None where the kernels do not apply, or the walk is quicker."""
     arithmetic, kinds, rows = single.arithmetic, composition.kinds, composition.counts
-    if len(kinds) == len(rows) == 1 and not worths:
-        shows, dice = kinds[0].shows, rows[0][0]
-        skip, keep = window(keeps, dice)
-        if kinds[0].is_deck:
-            return _of_cards(shows, dice, skip, keep, arithmetic)
-        if keep and (total := keep_like_dice(shows, dice, skip, keep, arithmetic)) is not None:
-            return total
+    if len(kinds) == len(rows) == 1 and kinds[0].is_deck and not worths:
+        return _of_cards(kinds[0].shows, rows[0][0], *window(keeps, rows[0][0]), arithmetic)
     if len(rows) > _MOST_ROWS or not kinds or any(die.is_deck for die in kinds):
         return None
-    lowest = [die.shows.at(0) for die in kinds]
-    order = sorted(range(len(kinds)), key=lowest.__getitem__, reverse=True)
-    if any(lowest[higher] <= kinds[lower].shows.at(-1) for higher, lower in pairwise(order)):
-        return None
+    spans = sorted([(die.shows.ends, kind) for kind, die in enumerate(kinds)])
+    for ((_, highest), _), ((lowest, _), _) in pairwise(spans):
+        if lowest <= highest:
+            return None
+    order = [kind for _, kind in reversed(spans)]
     windows = [window(keeps, sum(row)) for row in rows]
     is_small = max(map(sum, windows)) <= 4 and sum(len(die.shows) for die in kinds) <= 24
     if is_small:

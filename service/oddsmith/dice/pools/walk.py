@@ -9,7 +9,7 @@ question, and csrc/pools takes the walk.
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from oddsmith.core import pools as kernels
 from oddsmith.core.native import Integers
@@ -97,13 +97,9 @@ def walk_program(
     return Joint(dict(enumerate(program.columns(cells, largest))), weights)
 
 
-class _Hand(NamedTuple):
-    """A pool, or one hand of those that a deck deals."""
-
-    pool: PreparedPool
-    place: Extent  # of its faces in a column
-    cells: slice  # of its numbers of dice in a composition's row
-    number: int  # among its deck's hands
+# A pool; where its faces lie in a column; where its numbers of dice lie in a row; and its number among the
+# hands that its deck deals.
+_Hand: TypeAlias = tuple[PreparedPool, Extent, slice, int]
 
 
 class _Arguments:
@@ -135,27 +131,20 @@ class _Arguments:
         self.single = single
         self.encoder = Encoder(single.arithmetic.budget)
         self.amounts: list[Any] = []  # the probabilities of the tables' entries
-        self.tables: list[int] = []  # where each table starts among those
+        self.tables: list[int] = []  # where each table starts in a column
         self.columns: dict[tuple[Extent, str | None], CodedColumn] = {}  # of each pool's faces, or fields
         self.orders: dict[Extent, CodedColumn] = {}  # the column that the walk should follow in each pool
         self._lay_out_kinds(pools)
-        self.views: dict[tuple[int, tuple[Keep, ...]], int] = {}  # the number of each pool with its keeps
-        words_per_face = 8
-        for reading in readings:
-            self.views.setdefault((reading.pool, reading.keeps), len(self.views))
-            if reading.function in IN_ORDER:
-                words_per_face = 40  # the walk has a step for each
-        self.encoder.budget.charge_arrays(words_per_face * self.faces)
-        subjects = self._lay_out_rows()
+        subjects = self._lay_out_rows(readings)
         for key, reading in enumerate(readings):
-            self._add_reading(key, reading, subjects[self.views[reading.pool, reading.keeps]])
+            self._add_reading(key, reading, subjects[reading.pool, reading.keeps])
         # Pools are compared face by face, so they take their faces in step. So do the kinds of one pool, if
         # a program is waiting for the count of each face.
         if len(self.hands) > 1 or (has_program and len(self.whole.kinds) > 1):
             for reading in readings:
-                hand = self.hands[reading.pool]
-                if hand.place not in self.orders and reading.function != "given":
-                    self.orders[hand.place] = self._column_of(hand, reading.field)
+                pool, place, _, _ = self.hands[reading.pool]
+                if place not in self.orders and reading.function != "given":
+                    self.orders[place] = self._column_of(pool, place, reading.field)
 
     def solve(self, code: list[int], results: int) -> tuple[Integers, Weights, int] | None:
         """A line of values for each result, their weights and their greatest size. None if any is unknown."""
@@ -164,8 +153,8 @@ class _Arguments:
         question = kernels.WalkQuestion(
             self.kinds,
             self.encoder.lay_out_columns(self.faces, len(self.amounts)),
-            [self.faces + start for start in (*self.tables, len(self.amounts))],
-            [pool for pool, _ in self.views],
+            [*self.tables, self.faces + len(self.amounts)],
+            self.views,
             self.encoder.features,
             code,
             results,
@@ -210,65 +199,71 @@ class _Arguments:
                 join_compositions(self.whole, own, self.single.arithmetic) if cells else own
             )
             for die in own.kinds:
-                self.kinds += len(die.shows.weights), die.is_deck, len(self.hands), pool.hands
-                self.faces += len(die.shows.weights)
+                self.kinds += (size := len(die.shows.weights)), die.is_deck, len(self.hands), pool.hands
+                self.faces += size
             for number in range(pool.hands):
                 start, cells = cells, cells + len(own.kinds)
-                self.hands.append(_Hand(pool, Extent(first, self.faces - first), slice(start, cells), number))
+                self.hands.append((pool, (first, self.faces - first), slice(start, cells), number))
 
-    def _lay_out_rows(self) -> list[Subject]:
-        """Writes the starting rows, and returns the dice that each view looks at."""
-        counts, bindings, budget = self.whole.counts, self.whole.bindings, self.encoder.budget
-        width = 3 * len(self.views) + len(counts[0]) + bool(bindings)
-        budget.tick(15 + len(counts) * len(self.views) / 3)
-        budget.charge_arrays(3 * width * len(counts))
+    def _lay_out_rows(self, readings: Sequence[Reading]) -> dict[tuple[int, tuple[Keep, ...]], Subject]:
+        """Writes the starting rows. Returns the dice that each view looks at, by its pool and its keeps."""
+        counts, bindings, words_per_face = self.whole.counts, self.whole.bindings, 8
+        subjects: dict[tuple[int, tuple[Keep, ...]], Subject] = {}
+        self.views: list[int] = []
+        windows = []
+        for reading in readings:
+            if (view := (reading.pool, reading.keeps)) not in subjects:
+                pool, _, cells, _ = self.hands[reading.pool]
+                subjects[view] = subject = Subject(len(self.views), pool.composition.kinds, pool.position)
+                self.views.append(reading.pool)
+                windows.append((subject, pool.keeps + reading.keeps, cells))
+            if reading.function in IN_ORDER:
+                words_per_face = 40  # the walk has a step for each
+        words = words_per_face * self.faces + 3 * len(counts) * (3 * len(windows) + len(counts[0]) + 1)
+        self.encoder.budget.charge(4e-5 + 5e-9 * words + 7e-7 * len(counts) * len(windows), 8 * words)
         self.rows: list[int] = []
         self.is_ranked = False
         for at, row in enumerate(counts):
-            for index, keeps in self.views:
-                pool, _, cells, _ = self.hands[index]
+            for subject, keeps, cells in windows:
                 size = sum(row[cells])
-                self.rows += (
-                    (*window(pool.keeps + keeps, size), size) if pool.keeps or keeps else (0, size, size)
-                )
+                skipped, kept = window(keeps, size) if keeps else (0, size)
+                self.rows += skipped, kept, size
+                if kept > subject.most_kept:
+                    subject.most_kept = kept
             self.rows += (*row, bindings[at]) if bindings else row
-        subjects = []
-        for (index, _), view in self.views.items():
-            pool, most_kept = self.hands[index].pool, max(self.rows[3 * view + 1 :: width])
-            subjects.append(Subject(view, most_kept or 1, pool.composition.kinds, pool.position))
         return subjects
 
     def _add_reading(self, key: int, reading: Reading, subject: Subject) -> None:
-        pool, place, _, _ = hand = self.hands[reading.pool]
+        pool, place, _, hand = self.hands[reading.pool]
         if reading.function == "total" and pool.counting and not reading.worths:
             reading = reading._replace(worths=modified_worths((), pool.counting))
         if reading.worths:
-            subject, column = self._add_worths(pool, reading._replace(pool=hand.number), subject, place)
+            subject, column = self._add_worths(pool, reading._replace(pool=hand), subject, place)
         else:
-            column = self._column_of(hand, reading.field)
+            column = self._column_of(pool, place, reading.field)
         FEATURES[reading.function](self.encoder, key, reading, subject, column)
         if pool.keeps or reading.keeps:
-            self.orders[place], self.is_ranked = self._column_of(hand, None), True
+            self.orders[place], self.is_ranked = self._column_of(pool, place, None), True
         elif reading.function in IN_ORDER and self.orders.setdefault(place, column) is not column:
             # The walk keeps a tally for each value of a column that it does not follow.
             self.orders[place] = max(self.orders[place], column, key=lambda each: len(set(each.values)))
 
-    def _column_of(self, hand: _Hand, field: str | None) -> CodedColumn:
-        if (column := self.columns.get((hand.place, field))) is None:
+    def _column_of(self, pool: PreparedPool, place: Extent, field: str | None) -> CodedColumn:
+        if (column := self.columns.get((place, field))) is None:
             values: list[Rational] = []
-            for die in hand.pool.composition.kinds:
+            for die in pool.composition.kinds:
                 values += die.values(field)
-            column = self.columns[hand.place, field] = self.encoder.add_column(values, hand.place)
+            column = self.columns[place, field] = self.encoder.add_column(values, place)
         return column
 
     def _join_orders(self) -> int:
         """The number of one column that holds each pool's order, or -1 if none has any."""
         if len(self.orders) < 2:
-            return next(iter(self.orders.values())).number if self.orders else -1
+            return self.orders.popitem()[1].number if self.orders else -1
         values: list[Rational] = [0] * self.faces
-        for (first, size, _), column in self.orders.items():
+        for (first, size), column in self.orders.items():
             values[first : first + size] = column.values
-        return self.encoder.add_column(values, Extent(0, self.faces)).number
+        return self.encoder.add_column(values, (0, self.faces)).number
 
     def _add_worths(
         self, pool: PreparedPool, reading: Reading, subject: Subject, place: Extent
@@ -282,7 +277,7 @@ class _Arguments:
         values: list[Rational] = []
         amounts: list[Rational] = []
         table_of_face, known = [0] * len(worths), dict[Hashable, int]()
-        place = place._replace(first_amount=len(self.amounts))
+        earlier = [0] * len(self.amounts)  # the amounts of other readings' tables
         for face, worth in enumerate(worths):
             if not isinstance(worth, Pmf):
                 values.append(0 if isinstance(worth, InvalidExpression) else worth)
@@ -299,8 +294,8 @@ class _Arguments:
                 amounts += self._add_tables(one, function, subject.most_kept)
             table_of_face[face] = known[shape]
         if known:
-            subject = subject._replace(tables=self.encoder.add_column(table_of_face, place).number)
-        return subject, self.encoder.add_column(values + amounts, place)
+            subject = replace(subject, tables=self.encoder.add_column(table_of_face, place).number)
+        return subject, self.encoder.add_column([*values, *earlier, *amounts] if amounts else values, place)
 
     def _add_tables(self, one: Pmf, function: str, most_dice: int) -> list[Rational]:
         """Adds a table for what 1, 2 and more dice give together, and returns the tables' amounts."""
@@ -316,7 +311,7 @@ class _Arguments:
         for table in accumulate(range(1, most_dice), add_die, initial=one):
             arithmetic.budget.tick(len(table) / 20)
             arithmetic.budget.charge(0, memory=150 * (len(self.amounts) + len(table)))
-            self.tables.append(len(self.amounts))
+            self.tables.append(self.faces + len(self.amounts))
             self.amounts += table.weights.tolist()
             amounts += table.outcomes.values()
         return amounts

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from oddsmith.errors import InvalidExpression, OddsmithError, quoted
-from oddsmith.notation.context import Context, Definition, Names
+from oddsmith.notation.context import Definition, Names
 from oddsmith.notation.folding import NotConstant, constant_or_none, fold
 from oddsmith.notation.hints import add_hint, unexpected_after_operand
 from oddsmith.notation.source import SourceText
@@ -42,12 +42,12 @@ class Cursor(ABC):
     loops = 0  # whose terms are being read
     may_use_any_name = False  # a game's definitions are read before its rolls
 
-    def __init__(self, source: SourceText, context: Context) -> None:
+    def __init__(self, source: SourceText, names: Names) -> None:
         self.source = source  # that of a definition, while its body is read
         self.tokens = source.tokens
         self.at = 0
-        self.names = Names(context, context.scope, {}, {})
         self.levels_left = source.budget.limits.nesting
+        self.names = names
 
     @abstractmethod
     def read_expression(self, in_condition: bool) -> Node:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from oddsmith.errors import AmbiguousExpression, InvalidExpression
-from oddsmith.notation.context import Context, Definition, Scope
+from oddsmith.notation.context import Context, Definition, Names, Scope
 from oddsmith.notation.dialects import signed_remainder
 from oddsmith.notation.hints import missing_operand, offer_spelling, unknown_name
 from oddsmith.notation.parser.calls import read_call
@@ -60,11 +60,11 @@ _WORD_STARTS = LETTERS - {"d"}  # a d may begin dice
 _SIGNS = {"+": 1, "-": -1}
 
 
-def read_text(source: SourceText, context: Context, in_condition: bool) -> tuple[Node, bool]:
+def read_text(source: SourceText, names: Names, in_condition: bool) -> tuple[Node, bool]:
     """The written tree of a whole expression, and whether it must be lowered."""
-    parser = Parser(source, context)
+    parser = Parser(source, names)
     if source.tidied.labels:
-        _number_labels(source, context)
+        _number_labels(source, names.context)
     try:
         node = parser.read_expression(in_condition)
         if parser.tokens[parser.at] != END:
@@ -79,7 +79,7 @@ def read_text(source: SourceText, context: Context, in_condition: bool) -> tuple
 
 def read_definitions(source: SourceText, context: Context) -> Scope:
     """The context's scope, with the definitions of a text that holds nothing else."""
-    parser = Parser(source, context)
+    parser = Parser(source, Names(context, context.scope, {}, {}))
     _number_labels(source, context)
     while parser.tokens[parser.at] != END:
         if not begins_definition(parser.tokens, parser.at):
