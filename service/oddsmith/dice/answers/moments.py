@@ -169,7 +169,7 @@ def add_up_moments(pmf: Pmf, faint: float, budget: Budget) -> kernels.KernelMome
 def _rounded_estimate(pmf: Pmf, sums: kernels.KernelMoments, faint: float) -> Estimate:
     moments = mean, _, stddev = sums.mean, sums.variance, sums.stddev
     found = Estimate(
-        moments if sums.is_sound else _if_finite(*moments),
+        moments if isfinite(sum(moments)) else _if_finite(*moments),
         pmf.at(sums.centre),
         log10(size) if (size := abs(mean) + sums.distance) else -inf,
         2 * log10(stddev) if stddev else -inf,
@@ -204,7 +204,7 @@ def round_moments(mean: Fraction, variance: Fraction) -> Moments:
 
 
 def _if_finite(*moments: float) -> Moments:
-    mean, variance, stddev = (each if isfinite(each) else None for each in moments)
+    mean, variance, stddev = [each if isfinite(each) else None for each in moments]
     return mean, variance, stddev
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from math import inf
 from typing import NamedTuple, TypeAlias
 
@@ -82,7 +82,7 @@ class PoolSupport:
 
     def total(self, counting: Count | None) -> Support:
         if counting:
-            return self._count(lambda faces: _score(faces, counting, self.fresh))
+            return self._count(partial(_score, counting, self.fresh))
         uncertain = () if self.period == 0 else self.uncertain_values(sum_of)  # hits of 0 add nothing
         growth = self.size_growth.times(self.face_growth)
         return Support(sum_of(self.parts), self.spacing, uncertain, growth, self.period)
@@ -109,8 +109,15 @@ class PoolSupport:
         return uncertain
 
     def _count(self, score: Callable[[Interval], Interval]) -> Support:
+        scores: dict[Interval, Interval] = {}  # the rolls that are cut have much the same faces as the others
+
         def count(parts: Parts) -> Interval:
-            return sum_of([(size, score(faces)) for size, faces in parts])
+            scored = []
+            for size, faces in parts:
+                if faces not in scores:
+                    scores[faces] = score(faces)
+                scored.append((size, scores[faces]))
+            return sum_of(scored)
 
         is_hidden = self.change and self.change.is_hidden_from(score(self.change.faces))
         return Support(
@@ -158,7 +165,7 @@ class PoolSupport:
 
 def pool_of(count: Support, face: Support) -> PoolSupport:
     """Dice or cards that are all alike, before any modifier."""
-    size = intervals.maximum(count.values, ZERO)
+    size = count.values if count.values.low >= 0 else intervals.maximum(count.values, ZERO)
     pool = PoolSupport([(size, face.values)], face.values, face.spacing, count.growth, face.growth)
     if count.uncertain:
         pool.when_cut = [[(intervals.maximum(hull(count.uncertain), ZERO), face.values)]]
@@ -273,7 +280,8 @@ def _explode(explode: Explode, following: Sequence[Modifier], pool: PoolSupport,
         pool.size_growth = pool.size_growth.times(growth)
     before = _compact(pool.parts)
     pool.parts = _add_extra_dice(explode, before, extra)
-    pool.when_cut = [_add_extra_dice(explode, _compact(parts), extra) for parts in pool.when_cut]
+    if pool.when_cut:
+        pool.when_cut = [_add_extra_dice(explode, _compact(parts), extra) for parts in pool.when_cut]
     if run is None or run.hits_before_cut is None:
         return
     long_run = (Interval(run.hits_before_cut, run.most_hits), run.hits)
@@ -414,7 +422,7 @@ def _is_between(faces: Interval, first: Interval, last: Interval) -> Interval:
     return ONE if first.high <= faces.low and faces.high <= last.low else ZERO_OR_ONE
 
 
-def _score(faces: Interval, counting: Count, fresh: Interval) -> Interval:
+def _score(counting: Count, fresh: Interval, faces: Interval) -> Interval:
     """A success scores 1, and a failure -1."""
     if counting.success:
         success = _meets(faces, counting.success)

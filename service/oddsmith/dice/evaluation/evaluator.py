@@ -40,7 +40,7 @@ from oddsmith.operators import COMPARISONS
 from oddsmith.pmf import operations
 from oddsmith.pmf.arithmetic import Arithmetic
 from oddsmith.pmf.comparisons import can_cap, capped_product, compare_pmfs, sum_ranges, take_extreme
-from oddsmith.pmf.convolution import add_constant, add_pmfs, fair_total
+from oddsmith.pmf.convolution import add_constant, add_pmfs, fair_dice, fair_total
 from oddsmith.pmf.join import combine_pairs
 from oddsmith.pmf.joint import Joint
 from oddsmith.pmf.pmf import (
@@ -113,8 +113,12 @@ class Evaluator:
 
     def _pool(self, node: Pool | Draw) -> Pmf | None:
         """Rolls dice or cards for their total. `{a, b}kh1` is only the greater of its members."""
-        if isinstance(node, Pool) and node.members and (function := node.extreme):
-            return self._extreme(function, node.members)
+        if type(node) is Pool:
+            if fair := fair_dice_of(node):
+                dice, low, sides = fair
+                return fair_dice(dice, sides, self.arithmetic, dice * low)
+            if node.members and (function := node.extreme):
+                return self._extreme(function, node.members)
         return roll_total(node, self)
 
     def _query(self, node: Query) -> Pmf | None:

@@ -12,7 +12,7 @@ import numpy as np
 from oddsmith.dice.evaluation.queries import SortedRolls, VaryingReading
 from oddsmith.dice.evaluation.recipes import Recipe, drop_weightless, list_written, read_faces, read_sizes
 from oddsmith.dice.evaluation.records import record_totals
-from oddsmith.dice.evaluation.shapes import MANY_DICE, adds_independent_dice, fair_dice_of, is_rank, written
+from oddsmith.dice.evaluation.shapes import MANY_DICE, adds_independent_dice, is_rank, written
 from oddsmith.dice.evaluation.sources import (
     NOTHING_KNOWN,
     Bindings,
@@ -29,7 +29,7 @@ from oddsmith.dice.pools.features import Reading
 from oddsmith.dice.pools.walk import PreparedPool, walk
 from oddsmith.notation.tree import FACES, AnyPool, Deal, Draw, Feature, Merge, Node, Pool
 from oddsmith.pmf.arithmetic import Arithmetic, exact_arithmetic
-from oddsmith.pmf.convolution import add_copies, add_pmfs, compound, fair_dice
+from oddsmith.pmf.convolution import add_copies, add_pmfs, compound
 from oddsmith.pmf.join import ConditionalPmf
 from oddsmith.pmf.joint import Joint
 from oddsmith.pmf.pmf import Pmf, mixture, to_pmf
@@ -44,9 +44,6 @@ _FEW_FACES = 100  # of a die that is weighed for all bindings at once
 
 def roll_total(node: Pool | Draw, evaluator: Evaluates) -> Pmf | None:
     """The total of a pool that reads no names. None if it needs a plan, as one with rolled sides does."""
-    if type(node) is Pool and (fair := fair_dice_of(node)):
-        dice, low, sides = fair
-        return fair_dice(dice, sides, evaluator.arithmetic, dice * low)
     if 0 < (count := written(node.count)) < MANY_DICE:
         contents = list_written(node, count, evaluator)
         return None if contents is None else methods.total(contents, node, evaluator.single)

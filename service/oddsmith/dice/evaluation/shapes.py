@@ -48,14 +48,19 @@ def is_rank(value: Rational) -> bool:
 
 def fair_dice_of(pool: Pool) -> tuple[int, int, int] | None:
     """The number, lowest face and sides of plain fair dice whose faces run on; None for any other pool."""
-    if pool.modifiers or pool.counting or (dice := written(pool.count)) < 0:
+    if pool.modifiers or pool.counting or type(pool.count) is not Number:
         return None
-    if pool.sides:
-        return (dice, 1, sides) if (sides := written(pool.sides)) >= 1 else None
-    if len(pool.faces) != 1 or pool.weights:
+    low: Rational
+    if type(pool.sides) is Number:
+        low, high = 1, pool.sides.value
+    elif len(pool.faces) == 1 and not pool.weights:
+        low, high, _ = pool.faces[0]
+    else:
         return None
-    low, high, _ = pool.faces[0]
-    return (dice, low, high - low + 1) if isinstance(low, int) and isinstance(high, int) else None
+    dice = pool.count.value
+    if type(dice) is int and type(low) is int and type(high) is int and dice >= 0 and low <= high:
+        return dice, low, high - low + 1
+    return None
 
 
 def one_die_of(pool: Pool) -> Pool:

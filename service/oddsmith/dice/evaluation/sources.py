@@ -4,6 +4,7 @@ Those that roll pools are in rolling.py, and a plan is a source too.
 """
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
@@ -159,11 +160,9 @@ class Branches(Source):
 
     def _roll_arms(self, cases: Joint, evaluator: Evaluates) -> Iterator[tuple[Joint, Any]]:
         """The distribution of each arm that is reached, and what its weights must still be multiplied by."""
-        stop = 0
-        for at, size in enumerate(np.bincount(cases.columns[self.index].numerators).tolist()):
-            if not size:
-                continue
-            arm, start, stop = self.arms[at], stop, stop + size
+        indices, start = cases.columns[self.index].numerators.tolist(), 0
+        while start < len(indices):
+            arm, stop = self.arms[indices[start]], bisect_right(indices, indices[start], start)
             if arm.inputs:
                 reaching = (
                     cases.only(arm.inputs).take(slice(start, stop)).merge_equal_rows(evaluator.arithmetic)
@@ -173,6 +172,7 @@ class Branches(Source):
                 yield rows, 1
             else:
                 yield arm.conditional(NOTHING_KNOWN, evaluator).rows, total(cases.weights[start:stop])
+            start = stop
 
 
 class Coin(Source):

@@ -194,8 +194,9 @@ def _bounds(task: Task[Result], truncation: Truncation, budget: Budget) -> list[
 def _evaluate_at(task: Task[Result], digits: int, budget: Budget) -> Evaluated[Result]:
     """Evaluates at this depth; or deeper, if no roll meets a condition until then."""
     truncation = Truncation(task.depth, digits)
+    arithmetic = exact_arithmetic(budget) if task.is_exact else FloatArithmetic(budget)
     try:
-        evaluated = _in_arithmetic(task, truncation, task.is_exact, budget)
+        evaluated = Evaluated(task, task.read(Evaluator(arithmetic, truncation), task.tree), truncation)
     except ImpossibleCondition as refusal:
         if not truncation.followed or not any(each.is_rescaled for each in _bounds(task, truncation, budget)):
             raise  # longer runs would not help
@@ -214,14 +215,6 @@ def _evaluate_at(task: Task[Result], digits: int, budget: Budget) -> Evaluated[R
     return evaluated
 
 
-def _in_arithmetic(
-    task: Task[Result], truncation: Truncation, is_exact: bool, budget: Budget
-) -> Evaluated[Result]:
-    """One evaluation, in rationals or in doubles. Its bounds are still to be found."""
-    evaluator = Evaluator(exact_arithmetic(budget) if is_exact else FloatArithmetic(budget), truncation)
-    return Evaluated(task, task.read(evaluator, task.tree), truncation)
-
-
 def _mend_underflow(evaluated: Evaluated[Result], budget: Budget) -> Evaluated[Result]:
     """Turns to rationals if probabilities underflowed before they were divided by a rare condition's."""
     task, truncation = evaluated.task, evaluated.truncation
@@ -230,9 +223,10 @@ def _mend_underflow(evaluated: Evaluated[Result], budget: Budget) -> Evaluated[R
         return evaluated
 
     def in_rationals(share: Budget) -> Evaluated[Result]:
-        exact = _in_arithmetic(task, Truncation(task.depth, truncation.digits), True, share)
-        exact.result.weights = exact.result.weights.astype(float)
-        return exact
+        afresh = Truncation(task.depth, truncation.digits)
+        result = task.read(Evaluator(exact_arithmetic(share), afresh), task.tree)
+        result.weights = result.weights.astype(float)
+        return Evaluated(task, result, afresh)
 
     if faint > 1e-20:
         try:

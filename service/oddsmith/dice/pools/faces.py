@@ -25,9 +25,11 @@ def split(die: Pmf, points: Sequence[Point]) -> tuple[Pmf | None, Pmf | None]:
     size = len(faces)
     if len(points) == 1 and first is not None:
         start, end, is_inside = _find_run(faces, *points[0])
-        if 0 < (cut := start or end) < size and (not start or end == size):  # it cuts the faces in two
-            under, over = Pmf(first, weights[:cut]), Pmf(first + cut, weights[cut:])
-            return (over, under) if bool(start) is is_inside else (under, over)
+        if start == 0 or end == size:  # it cuts the faces in two, and either part may be empty
+            cut = start or end
+            under = None if cut == 0 else die if cut == size else Pmf(first, weights[:cut])
+            over = None if cut == size else die if cut == 0 else Pmf(first + cut, weights[cut:])
+            return (over, under) if (start > 0) is is_inside else (under, over)
     is_met = np.zeros(size, bool)
     for point in points:
         start, end, is_inside = _find_run(faces, *point)

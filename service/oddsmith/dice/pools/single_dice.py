@@ -20,6 +20,8 @@ from oddsmith.pmf.convolution import add_constant, add_copies, add_pmfs, compoun
 from oddsmith.pmf.pmf import Pmf, certain, coin, mixture, weighted_mixture
 from oddsmith.pmf.rational_array import RationalArray, whole_numbers
 
+_LONG_RUN = 1_000  # hits; a shorter run costs too little to be worth refusing early
+
 
 @dataclass(slots=True)
 class Die:
@@ -153,8 +155,8 @@ class SingleDice:
         if hit is None:
             return last
         arithmetic = self.arithmetic
-        if last.first is not None:  # each further hit moves those on, to at least this many new outcomes
-            low, high = hit.ends
+        if run.most_hits > _LONG_RUN and last.first is not None:
+            low, high = hit.ends  # each further hit moves the last die on, to at least `stride` new outcomes
             stride = min(len(last.weights), int(max(high, -low)))
             arithmetic.budget.limits.require("outcomes", run.most_hits * stride)
         at_least = self._list_tails(run)
@@ -183,7 +185,7 @@ class SingleDice:
         if each > 0.9:  # a power would multiply its rounding by the many hits that such a run can have
             powers = np.exp(np.arange(size) * log1p(-run.miss_probability))
         else:
-            powers = np.power(each, np.arange(size, dtype=float))
+            powers = np.power(each, whole_numbers(0, size))
         return powers  # type: ignore[no-any-return]
 
     def _explode_or_filter(
@@ -244,20 +246,16 @@ class SingleDice:
         """What a die adds to a count: 1 for a success, and -1 for a failure."""
         self._pay(die.shows)
         won, lost = split(die.shows, [_success(die, counting)])
-        if won is not None and lost is not None and not counting.failure:
+        if not counting.failure:
+            if won is None or lost is None:
+                return certain(int(lost is None), self.arithmetic).times(total(die.shows.weights))
             return coin(total(won.weights), total(lost.weights), self.arithmetic)
-        parts = [(1, won), (0, lost)]
-        if counting.failure:
-            parts = [
-                scored
-                for score, part in parts
-                if part is not None
-                for scored in zip((score - 1, score), split(part, [counting.failure]), strict=True)
-            ]
         weights: dict[int, Any] = {}
-        for score, part in parts:
-            if part is not None:
-                weights[score] = weights.get(score, 0) + total(part.weights)
+        for score, part in (1, won), (0, lost):
+            failed, others = (None, None) if part is None else split(part, [counting.failure])
+            for net, faces in (score - 1, failed), (score, others):
+                if faces is not None:
+                    weights[net] = weights.get(net, 0) + total(faces.weights)
         scores = sorted(weights)
         return Pmf(
             RationalArray.of(scores) if scores == [-1, 1] else scores[0],
@@ -306,9 +304,9 @@ def _add_hits_and_a_miss(hit: Pmf, how_many: Weights, miss: Pmf, arithmetic: Ari
     arithmetic.budget.limits.require("outcomes", size)
     arithmetic.pay(size, how_many, miss.weights)
     starts = np.arange(miss.first, miss.first + stride * len(how_many), stride)
-    outcomes = np.add.outer(starts, whole_numbers(0, len(miss.weights))).ravel()
+    outcomes = (starts[:, None] + whole_numbers(0, len(miss.weights))).ravel()
     bound = abs(miss.first) + stride * len(how_many)
-    return Pmf(RationalArray(outcomes, None, bound), np.multiply.outer(how_many, miss.weights).ravel())
+    return Pmf(RationalArray(outcomes, None, bound), (how_many[:, None] * miss.weights).ravel())
 
 
 def _success(die: Die, counting: Count) -> Point:

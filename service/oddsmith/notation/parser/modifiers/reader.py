@@ -282,17 +282,17 @@ class ModifierReader(PointReader):
             counting.failure = self.required_point(word)
             return
         self._begin_count(Count(self.trigger("count"), position, word == "cf"))
-        if self._looks_like_an_attack():
+        if self._looks_like_an_attack() and self._size() == 1:
             source.warn_of_readings(
                 f"{self.typed(self.at)} counts the die, and so gives 0 or 1. In Roll20, '{word}'"
                 " only marks a critical roll, and the die keeps its number. Name the dialect roll20 for that."
             )
 
     def _looks_like_an_attack(self) -> bool:
-        """Whether one die is counted, and is a d20 or has something added."""
+        """Whether the dice that are counted are d20s, or have something added."""
         source, pool = self.source, self.pool
         is_d20 = type(pool) is Pool and type(pool.sides) is Number and pool.sides.value == 20
-        return (is_d20 or source.text[self.at : self.at + 2].lstrip()[:1] in ("+", "-")) and self._size() == 1
+        return is_d20 or source.text.startswith(("+", "-", " +", " -"), self.at)
 
     def _begin_count(self, counting: Count) -> None:
         if self.pool.counting:
