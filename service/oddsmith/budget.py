@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 _CLOCK_INTERVAL = 0.001
 # Rough costs. They need only be right within a few times, since the clock corrects them.
 _SECONDS_PER_STEP = 2e-6
+_STEPS_AT_ONCE = 50  # a charge takes as long as a small step, so they are paid for in batches
 _SECONDS_PER_CELL = 5e-9
 _BYTES_PER_OBJECT = 150
 
@@ -29,6 +30,7 @@ class Budget:
     secret = b""  # see `draw_seed`
     seeds_drawn = 0
     _started: float | None = None
+    _steps_owed = 0.0
 
     def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
         self.limits = limits
@@ -46,7 +48,11 @@ class Budget:
 
     def tick(self, steps: float = 1) -> None:
         """Pay for some small steps in Python, such as the turns of a loop or the nodes of a tree."""
-        self.charge(_SECONDS_PER_STEP * steps if steps < 1e18 else steps)
+        if steps < _STEPS_AT_ONCE - self._steps_owed:
+            self._steps_owed += steps
+        else:
+            owed, self._steps_owed = self._steps_owed, 0
+            self.charge(_SECONDS_PER_STEP * (steps + owed) if steps < 1e18 else steps)
 
     def charge_objects(self, count: float) -> None:
         """Pay for making so many small Python objects that are held at once, such as a dict's entries."""

@@ -40,7 +40,6 @@ _TOKEN_AND_SPACES = re.compile(
     )\ *+""",
     re.VERBOSE,
 )
-_LOOKED_AHEAD_FOR = frozenset(["and", "or", "for"])
 _MODIFIERS_WITH_TESTS = ("r", "ro", "cs", "f", "x", "xo", "e")  # by their last letters
 _ENDS_OF_TERM = frozenset([*"+-,;)}", END, *COMPARISON_SPELT, *KEYWORDS])
 _MOST_NOTICES = 50
@@ -99,7 +98,7 @@ class SourceText:
         pieces: list[str] = _TOKEN_AND_SPACES.findall(text)
         self.starts = [*accumulate([text.index(pieces[0]), *map(len, pieces)])]
         self.tokens = [*map(str.rstrip, pieces, repeat(" "))] if " " in text else pieces
-        self.may_look_ahead = not _LOOKED_AHEAD_FOR.isdisjoint(self.tokens)
+        self.may_loop = "for" in text
         if "%" in text:
             self._find_percent_signs()
 
@@ -153,6 +152,14 @@ class SourceText:
             if token in ("pool", "draw", "flip") and self.tokens[index + 1] == "(":
                 return True
         return False
+
+    def precedes_logic(self, first: int) -> bool:
+        """Whether `and` or `or` follows the clause that begins at a token."""
+        return self._has_logic and self.tokens[self.outline.clauses[first].end] in ("and", "or")
+
+    @cached
+    def _has_logic(self) -> bool:
+        return "and" in self.tokens or "or" in self.tokens
 
     @cached
     def spaced_items(self) -> set[int]:

@@ -9,7 +9,10 @@ from oddsmith.notation.dialects import Dialect
 from oddsmith.notation.vocabulary import COMMANDS, QUOTED, QUOTES
 
 _SPACES = "\t\f\v\u00a0\u2002\u2003\u2007\u2009\u200a\u200b\u202f\u3000\ufeff"
-_TWINS = str.maketrans(ascii_uppercase + "−–×÷\r" + _SPACES, ascii_lowercase + "--*/\n" + " " * len(_SPACES))
+# Every ASCII character is listed, since looking up one that is missing is slow.
+_TWINS = {code: code for code in range(128)} | str.maketrans(
+    ascii_uppercase + "−–×÷\r" + _SPACES, ascii_lowercase + "--*/\n" + " " * len(_SPACES)
+)
 NOTHING_TO_TIDY = re.compile(r"(?! *[!/])[ !$%(-@a-z^_{}]*+")
 
 _COMMAND = re.compile(rf"\s*(?:{'|'.join(COMMANDS)})(?![a-ce-z_])")

@@ -177,7 +177,8 @@ class _Assembler:
 
     def share_denominator(self, left: _Ratio, right: _Ratio) -> tuple[_Ratio, _Ratio]:
         """Two ratios over their least common denominator, if that is a small constant; else as they are."""
-        b, d = (1 if under is None else self.number(under) for _, under in (left, right))
+        b = 1 if left[1] is None else self.number(left[1])
+        d = 1 if right[1] is None else self.number(right[1])
         if not b or not d or b == d or (common := lcm(b, d)) > _SMALL_DENOMINATOR:
             return left, right
         under = self.constant(common)
@@ -252,8 +253,10 @@ class _Assembler:
         return self.of_fractions(operator, left, right)
 
     def select(self, condition: int, then: _Ratio, otherwise: _Ratio) -> _Ratio:
-        (a, b), (c, d) = self.share_denominator(then, otherwise)
-        if b is d or self.are_equal(b, d):
+        (a, b), (c, d) = (
+            (then, otherwise) if then[1] == otherwise[1] else self.share_denominator(then, otherwise)
+        )
+        if b == d or self.are_equal(b, d):
             return self.write("select", condition, a, c), b
         one = self.constant(1)
         under = self.write("select", condition, one if b is None else b, one if d is None else d)

@@ -23,19 +23,17 @@ def make_deck(
     """A deck, from faces whose weights are whole numbers of copies."""
     sizes = [int(high - low) + 1 for low, high, _ in faces]
     budget.limits.require("outcomes", max(sizes))
-    budget.tick(sum(sizes) / 6)
-    budget.charge_arrays(20 * sum(sizes))
-    if sum([size * each.weight for size, each in zip(sizes, faces, strict=True)]) > _MOST_CARDS:
-        raise InvalidExpression("A deck may hold at most 10^15 cards.", position=position)
+    budget.charge(3e-7 * sum(sizes), 160 * sum(sizes))
     copies: dict[Rational, Rational] = defaultdict(int)
     for size, (low, _, weight) in zip(sizes, faces, strict=True):
         for offset in range(size):
             copies[low + offset] += weight
+    if sum(copies.values()) > _MOST_CARDS:
+        raise InvalidExpression("A deck may hold at most 10^15 cards.", position=position)
     values = sorted(copies)
-    is_run = all(type(value) is int for value in values) and values[-1] - values[0] == len(values) - 1
+    is_run = values[-1] - values[0] == len(values) - 1 and set(map(type, values)) == {int}
     shows = Pmf(
-        int(values[0]) if is_run else RationalArray.of(values),
-        np.array([copies[value] for value in values], float),
+        int(values[0]) if is_run else RationalArray.of(values), np.array([*map(copies.get, values)], float)
     )
     if records and len(values) < len(next(iter(records.values()))):  # some cards have no copies
         records = {field: [column[int(value)] for value in values] for field, column in records.items()}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, TypeAlias
 
 from oddsmith.errors import quoted, suggestion
-from oddsmith.notation.context import Context, SingleType, ValueType
+from oddsmith.notation.context import Context, ValueType
 from oddsmith.notation.folding import constant_or_none
 from oddsmith.notation.lowering.records import Lets, Records, is_plain_merge, opened
 from oddsmith.notation.lowering.slips import NOT_WHOLE, Slips
@@ -84,10 +84,11 @@ class Checker:
             return self._equality(node, scope)
         if node.function == "not":
             return Typed(Apply(node.position, "not", [self._condition(node.arguments[0], scope)]))
-        arguments = self._numbers(node.arguments, scope)
-        if node.function in COMPARISONS:
-            self.slips.refuse_chance_as_face(node, arguments)
-        return self._folded(Apply(node.position, node.function, arguments))
+        found = Apply(node.position, node.function, self._numbers(node.arguments, scope))
+        if node.function not in COMPARISONS:
+            return self._folded(found)
+        self.slips.refuse_chance_as_face(node, found.arguments)
+        return Typed(found)
 
     def _condition(self, node: Node, scope: StandIns) -> Node:
         """A number that is taken as true unless it is 0. One that may not be whole is checked as it is
@@ -132,16 +133,20 @@ class Checker:
     def _number(self, node: Node, scope: StandIns) -> Node:
         if type(node) is Number and type(node.value) is int:
             return node
-        return self._single(node, scope, "number").node
+        found = self.typed(node, scope)
+        if found.type != "number":
+            raise not_a_number(found.type, node.position)
+        return self.total(found, "number", node.position) if found.is_pool else found.node
 
     def _numbers(self, nodes: Sequence[Node], scope: StandIns) -> list[Node]:
         return [self._number(node, scope) for node in nodes]
 
-    def _single(self, node: Node, scope: StandIns, *allowed: SingleType, is_compared: bool = False) -> Typed:
+    def _single(self, node: Node, scope: StandIns, is_compared: bool = False) -> Typed:
+        """One number, or one label."""
         found = self.typed(node, scope)
         if found.is_pool and is_compared:
             self.slips.refuse_equality_with_set(found.node, node.position)
-        if found.type not in allowed:
+        if found.type not in ("number", "label"):
             raise not_a_number(found.type, node.position)
         return Typed(self.total(found, found.type, node.position), found.type) if found.is_pool else found
 
@@ -207,7 +212,7 @@ class Checker:
         """A number or a label that is looked for."""
         label = self._written_label(node, scope)
         if label is None:
-            return self._single(node, scope, "number", "label", is_compared=True)
+            return self._single(node, scope, is_compared=True)
         self.slips.ask_for_label(label, node.position, constant)
         return Typed(Number(node.position, int(label)), "label")
 
@@ -223,7 +228,7 @@ class Checker:
         return Typed(Apply(node.position, node.function, [left.node, right.node]))
 
     def _require_match(self, held: ValueType, sought: ValueType, position: int) -> None:
-        if described(held) != described(sought):
+        if held != sought and described(held) != described(sought):
             raise self.source.error(
                 f"This compares {described(held)} with {described(sought)}, and they are never equal. A label"
                 " is written in quotation marks, and a number without.",
@@ -231,7 +236,7 @@ class Checker:
             )
 
     def _lookup(self, node: Lookup, scope: StandIns) -> Typed:
-        key = self._single(node.key, scope, "number", "label")
+        key = self._single(node.key, scope)
         for low, arm in node.entries.items():
             self._require_match(key.type, "label" if isinstance(low, Label) else "number", arm.position)
             if isinstance(low, Label):
@@ -301,7 +306,7 @@ class Checker:
         return Typed(Given(node.position, run.node), run.type)
 
     def _record(self, node: Record, scope: StandIns) -> Typed:
-        found = {key: self._single(value, scope, "number", "label") for key, value in node.fields.items()}
+        found = {key: self._single(value, scope) for key, value in node.fields.items()}
         record = Record(node.position, {key: each.node for key, each in found.items()})
         return Typed(
             record, {key: "label" if each.type == "label" else "number" for key, each in found.items()}

@@ -123,8 +123,8 @@ class PoolChecker(Checker):
         pool.label_fields = frozenset(field for field, each in die_type.items() if each == "label")
         return Typed(pool, die_type if _is_one(count) else of_several(die_type), True)
 
-    def _deck(self, node: Drawing, scope: StandIns) -> tuple[list[Node], Pool, ValueType]:
-        """The number of cards in each hand, the deck as a die, and the type of a card."""
+    def _deck(self, node: Drawing, scope: StandIns) -> tuple[list[Node], Draw, ValueType]:
+        """The number of cards in each hand, the draw of the first hand, and the type of a card."""
         counts = self._numbers(node.counts, scope)
         found = self.typed(node.deck, scope)
         if isinstance(found.node, Name) and found.node.field is None:
@@ -145,7 +145,10 @@ class PoolChecker(Checker):
                 )
             faces.append(FaceRange(low, high, int(weight)))
             size += int((high - low + 1) * weight)
-        deck = replace(die, sides=None, faces=tuple(faces))
+        deck = Draw(
+            node.position, counts[0], tuple(faces), node.modifiers, node.counting, die.records, die.weights
+        )
+        deck.label_fields = die.label_fields
         wanted = sum(count.value for count in counts if isinstance(count, Number))
         if wanted > size and not self.branches and not die.weights:
             raise self.source.error(
@@ -160,13 +163,9 @@ class PoolChecker(Checker):
             raise self.source.error(
                 "Several hands need a name each: let hand, more = draw(7, 3, deck); …", node.position
             )
-        (count,), deck, card_type = self._deck(node, scope)
+        (count,), draw, card_type = self._deck(node, scope)
         self._refuse_modifiers(node, card_type)
         self._refuse_rolling_again(node, "Cards are not put back")
-        draw = Draw(
-            node.position, count, deck.faces, node.modifiers, node.counting, deck.records, deck.weights
-        )
-        draw.label_fields = deck.label_fields
         return Typed(draw, card_type if _is_one(count) else of_several(card_type), True)
 
     def _refuse_rolling_again(self, node: Modifiable, reason: str) -> None:

@@ -5,7 +5,7 @@ or one of a game's rolls.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
 from typing import NamedTuple
@@ -62,6 +62,7 @@ class Doubts(NamedTuple):
 
 
 _NO_DOUBTS = Doubts()
+_TESTS = frozenset([*COMPARISONS, "not"])
 
 
 class Slips:
@@ -161,8 +162,10 @@ class Slips:
     def refuse_chance_as_face(self, written: Node, sides: Sequence[Node]) -> None:
         """`d100 <= 30%` is meant to hold for 30 faces, but 30% is 3/10, which is below them all. Likewise
         `d100 <= skill + 10%`. `sides` are the two sides of a written comparison, lowered."""
-        source, values = self.source, [self.resolve(side) for side in sides]
-        chance = next((each.value for each in values if type(each) is Number and 0 < each.value < 1), None)
+        source, values, chance = self.source, [*map(self.resolve, sides)], None
+        for each in reversed(values):
+            if type(each) is Number and 0 < each.value < 1:
+                chance = each.value
         has_percentage = bool(source.percentages) and any(
             term in source.percentages for side in written.children() for term in _terms_of(side)
         )
@@ -231,17 +234,15 @@ class Slips:
     def _doubts(self, node: Node, inner: Mapping[str, Doubts]) -> Doubts:
         """`inner` has those of the names that are bound inside the node that is being checked."""
         self.source.budget.tick()
-        sources: Iterable[Node] = node.children()
+        if (type(node) is Apply and node.function in _TESTS) or isinstance(node, Logic | Flip):
+            return _NO_DOUBTS
+        sources = node.children()
         numbers: list[Rational] = []
         match node:
             case Number():
                 numbers = [node.value]
             case Name():
                 return inner.get(node.name) or self._doubts_of_name(node)
-            case Logic() | Flip():
-                return _NO_DOUBTS
-            case Apply(function=function) if function in COMPARISONS or function == "not":
-                return _NO_DOUBTS
             case Query():
                 return Doubts(node.function == "nth" and self._doubts(node.pool, inner).may_be_fraction)
             case Pool() | Draw() | Merge() if node.counting:
@@ -257,7 +258,7 @@ class Slips:
                 )
                 return self._doubts(node.body, {**inner, **hands})
             case If() | Lookup() | Require():
-                sources = list(sources)[1:]
+                sources = sources[1:]
         found = [self._doubts(each, inner) for each in sources]
         may_be_fraction = any(each.denominator != 1 for each in numbers) or any(each[0] for each in found)
         if isinstance(node, Apply) and node.function in ROUNDINGS:

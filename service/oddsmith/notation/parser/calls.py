@@ -33,9 +33,7 @@ def read_call(parser: Cursor, function: str, start: int, place: Place) -> Node:
     if function == "count":
         arguments = _read_arguments_of_count(parser)
     elif function == "if":
-        arguments = parser.read_list(
-            ")", True, place[1] and parser.fills_condition(opening - 1, opening, place)
-        )
+        arguments = parser.read_list(")", True, parser.fills_condition(opening - 1, opening, place))
     else:
         arguments = parser.read_list(")")
     least, most, _ = FUNCTIONS[function]

@@ -15,8 +15,9 @@ from oddsmith.notation.tree import Apply, Logic, Node, Rational
 from oddsmith.operators import COMPARISONS
 
 # Where an operand stands, which decides what a comparison written on dice means: the first token of the
-# clause that holds it; whether that clause is a condition; and whether its comparison has been passed.
-Place: TypeAlias = tuple[int, bool, bool]
+# clause that holds it; whether that clause is a condition; and whether its comparison has been passed. The
+# second is None if only an `and` or an `or` after the clause would make it one, which is seldom asked.
+Place: TypeAlias = tuple[int, bool | None, bool]
 
 # The levels of precedence, from the loosest to the tightest.
 OR, AND, NOT, COMPARISON, SUM, PRODUCT, POWER, SUFFIX, OPERAND = range(1, 10)
@@ -59,12 +60,7 @@ class Cursor(ABC):
 
     def read_clauses(self, in_condition: bool) -> Node:
         """An expression without `let`, `def` or `given`."""
-        place = (self.at, in_condition or (self.source.may_look_ahead and self._precedes_logic()), False)
-        return self.read_operation(OR, place)
-
-    def _precedes_logic(self) -> bool:
-        """Whether the clause at the cursor is a condition because `and` or `or` follows it."""
-        return self.tokens[self.source.outline.clauses[self.at].end] in ("and", "or")
+        return self.read_operation(OR, (self.at, in_condition or None, False))
 
     # Tokens.
 
@@ -170,9 +166,12 @@ class Cursor(ABC):
 
     # Conditions and constants.
 
+    def is_in_condition(self, place: Place) -> bool:
+        return self.source.precedes_logic(place[0]) if place[1] is None else place[1]
+
     def fills_condition(self, first: int, opening: int, place: Place) -> bool:
         """Whether a bracket or call is all of a condition, so that what it gives must be a condition too."""
-        if not place[1] or first != place[0]:
+        if first != place[0] or not self.is_in_condition(place):
             return False
         outline = self.source.outline
         return outline.closing[opening] + 1 >= outline.clauses[first].end

@@ -100,8 +100,7 @@ class Parser(Cursor):
         if tokens[first] in ("let", "def"):
             node = read_program(self, in_condition)
         else:
-            place = (first, in_condition or (self.source.may_look_ahead and self._precedes_logic()), False)
-            node = self.read_operation(OR, place)
+            node = self.read_operation(OR, (first, in_condition or None, False))
             if tokens[self.at] == "given":
                 refuse_given_without_let(self, first)
         self.levels_left = levels
@@ -347,7 +346,7 @@ class Parser(Cursor):
                 record.fields[name] = self.read_expression(False)
             self.needs_lowering = True
             return record
-        in_condition = place[1] and self.fills_condition(opening, opening, place)
+        in_condition = self.fills_condition(opening, opening, place)
         node = (
             read_avrae_bracket(self, in_condition, place)
             if source.dialect.sets
@@ -361,7 +360,7 @@ class Parser(Cursor):
         meaning = names.scope.get(word)
         self.at = at + 1
         if self.tokens[at + 1] == "(":
-            if source.may_look_ahead and at + 1 in source.outline.loops and word != "not":
+            if source.may_loop and at + 1 in source.outline.loops and word != "not":
                 return read_loop(self, word, start)
             if word in FUNCTIONS and not (isinstance(meaning, Definition) and meaning.parameters):
                 return read_call(self, word, start, place)

@@ -225,10 +225,13 @@ class PointReader:
             return "fixed", end
         return "named" if has_names or is_call else "number", end
 
+    def _is_in_condition(self) -> bool:
+        return self.parser.is_in_condition(self.place)
+
     def _is_last_in_condition(self, end: int) -> bool:
         """Whether the comparison that ends at a position is the one that its condition needs."""
-        first, in_condition, after_comparison = self.place
-        if not in_condition or after_comparison:
+        first, _, after_comparison = self.place
+        if after_comparison or not self._is_in_condition():
             return False
         last = self.source.outline.clauses[first].last_comparison
         return last < 0 or self.source.starts[last] < end
@@ -295,7 +298,11 @@ class PointReader:
         source = self.source
         opening = position + len(self._look_past_operator(position)[0])
         is_inline = source.dialect.inclusive and opening in source.tidied.inline_rolls
-        if (operand == "fixed" or is_inline) and not any(self.place[1:]) and self.may_be_several():
+        if (
+            (operand == "fixed" or is_inline)
+            and not (self.place[2] or self._is_in_condition())
+            and self.may_be_several()
+        ):
             dice, test = self.typed(position), source.typed[position:end]
             count = self._spell_count(dice, position, end)
             if is_inline:
@@ -335,7 +342,7 @@ class PointReader:
         return is_group and _holds_several_dice(self.pool)
 
     def _question_count(self, point: Point, position: int) -> None:
-        source, (first, in_condition, _) = self.source, self.place
+        source, first, in_condition = self.source, self.place[0], self._is_in_condition()
         several = self.dice_count != 1
         following = source.tokens[source.index_at(self.at)]
         is_in_arithmetic = following in ("+", "-", "*", "/", "//", "%", "^")
@@ -391,7 +398,7 @@ class PointReader:
             return True
         if self.pool.counting or self._is_last_in_condition(end):
             return True
-        if self.place[1] or MODIFIER_WORD.match(source.text, end):
+        if self._is_in_condition() or MODIFIER_WORD.match(source.text, end):
             return False
         if operand == "named":
             return True
@@ -408,7 +415,7 @@ class PointReader:
         """The optional test of an explosion or a count. `verb` says what the dice that meet it do."""
         source, position = self.source, self.at
         test = TEST.match(source.text, position)
-        if not (test and test[1]) or (test[2] and not self.place[1]):
+        if not (test and test[1]) or (test[2] and not self._is_in_condition()):
             return self.point(negative=False, test=test)
         operator, operand, end = self._look_past_operator(position)
         is_last = self._is_last_in_condition(end) and not self._is_modifier_at(end)
@@ -425,7 +432,7 @@ class PointReader:
         elif may_be_opposed and (is_last or self.place[2] or operand in ("rolled", "dice")):
             pass
         elif operand not in _CONSTANTS:
-            if operand != "dice" or not (verb == "explode" or self.place[1]):
+            if operand != "dice" or not (verb == "explode" or self._is_in_condition()):
                 raise self._varying_test(position, end, verb)
         elif operator != "==":
             raise self._test_in_condition(position, start, verb)
