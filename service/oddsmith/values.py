@@ -82,13 +82,14 @@ def read_purse(value: object, name: str) -> int | Fraction:
 
 def read_whole_purse(value: object, name: str, least: int | None = None, most: int | None = None) -> int:
     """Money that must be whole, from `least` to `most`: `$1,000`, `15k`, `250`."""
-    amount = None if type(value) is int else _marked_amount(value, name)
-    return read_integer(value if amount is None else amount, name, least, most)
+    if type(value) is not int and (amount := _marked_amount(value, name)) is not None:
+        value = amount
+    return read_integer(value, name, least, most)
 
 
 def read_integer(value: object, name: str, least: int | None = None, most: int | None = None) -> int:
     """A whole number: `10000`, `10,000`, `10_000`, `1e4`, `10000.0`."""
-    if type(value) is int and -_LARGEST_INTEGER <= value <= _LARGEST_INTEGER:
+    if type(value) is int and abs(value) <= _LARGEST_INTEGER:
         integer = value
     elif isinstance(value, str) and len(value) < 20 and value.isascii() and value.isdigit():
         integer = int(value)

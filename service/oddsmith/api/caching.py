@@ -56,6 +56,8 @@ class ResultCache:
         self._lock = Lock()  # for WSGI servers that use threads
 
     def get(self, key: Key) -> Reply | None:
+        if key not in self._replies:  # a miss changes nothing, so it needs no lock
+            return None
         with self._lock:
             reply = self._replies.get(key)
             if reply is not None:

@@ -23,6 +23,7 @@ _SMALLEST_TO_COMPRESS = 2048
 _GZIP_SECONDS_PER_BYTE = 2e-8
 _LONGEST_ACCEPT_ENCODING = 1024  # no client needs more, and parsing is outside the budget
 _BATCH_OPENING, _BATCH_CLOSING = b'{"results":[', b'],"warnings":[]}\n'
+_SUCCESS = b',{"status":200,"body":'
 
 
 def json_parts(answer: object, budget: Budget) -> list[bytes]:
@@ -74,25 +75,27 @@ def _sections(value: Any) -> Iterator[object]:
 def batch_parts(given: Mapping[str, object], budget: Budget) -> list[bytes]:
     """The results of a batch, as one JSON text."""
     failure = lru_cache(maxsize=1)(_failure)  # once time is up, every item has the same error
-    parts = [_BATCH_OPENING]
-    room = budget.limits.answer_bytes - len(_BATCH_OPENING) - len(_BATCH_CLOSING)
+    parts: list[bytes] = []
+    room = budget.limits.answer_bytes - len(_BATCH_OPENING) - len(_BATCH_CLOSING) + len(b",")
     for result in answer_batch(given, budget, json_parts):
-        status, body = (200, result) if isinstance(result, list) else failure(result)
-        size = len(body[0]) if len(body) == 1 else sum(map(len, body))
-        if size > room and status == 200:
-            status, body = failure(budget.limits.refusal("answer_bytes"))
-            size = len(body[0])
-        opening = b'%b{"status":%d,"body":' % (b"," if len(parts) > 1 else b"", status)
-        room -= len(opening) + size + 1
-        # Joining a small body leaves behind the spare room that orjson's output keeps.
-        parts += [opening + body[0] + b"}"] if len(body) == 1 else [opening, *body, b"}"]
+        if isinstance(result, list):
+            # Joining a small body leaves behind the spare room that orjson's output keeps.
+            item = [_SUCCESS + result[0] + b"}"] if len(result) == 1 else [_SUCCESS, *result, b"}"]
+            if (size := sum(map(len, item))) <= room:
+                parts += item
+                room -= size
+                continue
+            result = budget.limits.refusal("answer_bytes")
+        parts.append(failure(result))
+        room -= len(parts[-1])
+    parts[:1] = [_BATCH_OPENING + b"".join(parts[:1]).removeprefix(b",")]
     parts.append(_BATCH_CLOSING)
     return parts
 
 
-def _failure(error: OddsmithError) -> tuple[int, list[bytes]]:
+def _failure(error: OddsmithError) -> bytes:
     problem = Problem.of(error)
-    return problem.status, [problem.document()]
+    return b',{"status":%d,"body":%b}' % (problem.status, problem.document())
 
 
 def accepts_gzip(environ: Environ) -> bool:

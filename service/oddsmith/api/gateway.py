@@ -62,7 +62,7 @@ class Gateway:
 
     def begin(self, environ: Environ) -> Exchange:
         """Give a request its id and its record."""
-        if not _SOUND_ID.fullmatch(environ.get(REQUEST_ID, "")):
+        if REQUEST_ID not in environ or not _SOUND_ID.fullmatch(environ[REQUEST_ID]):
             environ[REQUEST_ID] = randbytes(16).hex()
         path = environ.get("PATH_INFO", "")
         exchange = Exchange(perf_counter(), path if path in _COMPUTING_ROUTES else "unmatched")
@@ -109,7 +109,7 @@ class Gateway:
         }
         if forwarded := environ.get("HTTP_X_FORWARDED_FOR"):  # the nearest proxy adds to its end
             entry["forwarded_for"] = forwarded[-_LONGEST_LOGGED_TEXT:]
-        if trace := _TRACEPARENT.match(environ.get("HTTP_TRACEPARENT", "")):
+        if "HTTP_TRACEPARENT" in environ and (trace := _TRACEPARENT.match(environ["HTTP_TRACEPARENT"])):
             entry["trace_id"] = trace[1]
         if request_id != environ[REQUEST_ID]:  # a traceback was logged before the hook chose its id
             entry["first_request_id"] = environ[REQUEST_ID]

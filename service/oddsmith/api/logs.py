@@ -5,7 +5,6 @@ import os
 import re
 import select
 from collections import deque
-from contextlib import suppress
 from contextvars import ContextVar
 
 import orjson
@@ -35,14 +34,18 @@ class Log:
         if not line.isascii() or b"\x7f" in line:
             line = _PAST_ASCII.sub(_escape, line)
         # A pipe with any room takes this much at once, and does not mix it with another worker's.
-        for start in range(0, len(line), select.PIPE_BUF):
-            self._waiting.append(line[start : start + select.PIPE_BUF])
+        while len(line) > select.PIPE_BUF:
+            self._waiting.append(line[: select.PIPE_BUF])
+            line = line[select.PIPE_BUF :]
+        self._waiting.append(line)
         self.flush()
 
     def flush(self) -> None:
-        with suppress(OSError, IndexError):  # the reader is gone, or another thread took the last piece
+        try:
             while self._waiting and self.has_room():
                 os.write(self._descriptor, self._waiting.popleft())
+        except (OSError, IndexError):
+            pass  # the reader is gone, or another thread took the last piece
 
     def has_room(self) -> bool:
         return bool(select.select((), (self._descriptor,), (), 0)[1])

@@ -61,6 +61,8 @@ def canonical(node: Node, in_condition: bool = False) -> str:
 
 def _text(node: Node, least: int = _LET, in_condition: bool = False) -> str:
     """A node's text, in brackets if it binds more loosely than `least`."""
+    if type(node) is Number and type(node.value) is int and node.value >= 0:
+        return str(node.value)
     if in_condition and _is_number(node) and _has_dice(node):
         # Left bare in a condition, a modifier's test could be taken for the condition's comparison.
         text, level = f"{_text(node, _SUM)} != 0", _COMPARISON
@@ -248,9 +250,8 @@ def spell_modifiers(text: str, pool: Modifiable | Draw) -> str:
 
 
 def _amount(node: Node) -> str:
-    if isinstance(node, Number) and type(node.value) is int and node.value >= 0:
-        return _literal(node.value)
-    return f"({_text(node)})"
+    text = _text(node)
+    return text if text.isdigit() and type(node) is Number else f"({text})"
 
 
 def _face_range(faces: FaceRange) -> str:

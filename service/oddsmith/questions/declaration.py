@@ -115,6 +115,10 @@ class Question:
         return {parameter.name: parameter.kind for parameter in self.parameters}
 
     @cached_property
+    def echoed_defaults(self) -> dict[str, object]:
+        return {name: echo(value) for name, value in self._defaults.items()}
+
+    @cached_property
     def _defaults(self) -> dict[str, Any]:
         return {each.name: each.default for each in self.parameters if each.default is not None}
 
@@ -181,7 +185,10 @@ class Asked:
     def answer(self, budget: Budget) -> dict[str, Any]:
         """The answer, which may hold NumPy arrays and Fractions: `writing` turns it into bytes."""
         answer = self.compute(budget)
-        answer["question"] = {name: echo(value) for name, value in self.values.items()}
+        echoed = answer["question"] = self.question.echoed_defaults.copy()
+        for name in self.typed:
+            if name in self.values:
+                echoed[name] = echo(self.values[name])
         if self.notices:
             answer["warnings"] = self.notices + answer["warnings"]
         return answer
@@ -191,7 +198,7 @@ def echo(value: Any) -> object:
     """A value as `question` shows it: in a form that any JSON reader keeps exactly, and can send again."""
     kind = type(value)
     if kind is int:
-        return value if -_LARGEST_SAFE_INTEGER <= value <= _LARGEST_SAFE_INTEGER else str(value)
+        return value if abs(value) <= _LARGEST_SAFE_INTEGER else str(value)
     if kind is str or kind is bool:
         return value
     if kind is list or kind is tuple:

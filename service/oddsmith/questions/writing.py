@@ -100,7 +100,7 @@ def _text_cell(text: str) -> bytes:
 
 
 def _column_json(array: Any) -> bytes:
-    if array.dtype == object:
+    if array.dtype.hasobject:
         return orjson.dumps(_writable(array.tolist()))
     return orjson.dumps(np.ascontiguousarray(array), option=orjson.OPT_SERIALIZE_NUMPY)
 

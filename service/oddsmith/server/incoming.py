@@ -6,7 +6,6 @@ paused between pipelined requests, and rejects what people type into URLs.
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from io import BytesIO
 from typing import Any
 from urllib.parse import quote_from_bytes, unquote
@@ -26,7 +25,7 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 _ASCII = bytes(range(128))
 _SCHEME_AND_HOST = re.compile(r"^https?://[^/?]*/?", re.IGNORECASE)
 # RFC 3986's host and port. A comma is left out, since it is what joins a repeated header.
-_HOST = re.compile(r"(\[[\w:.%~-]+\]|([\w.~!$&'()*+;=-]|%[0-9a-fA-F]{2})*)(:[0-9]*)?", re.ASCII)
+_HOST = re.compile(r"(?:\[[\w:.%~-]+\]|(?:[\w.~!$&'()*+;=-]++|%[0-9a-fA-F]{2})*)(?::[0-9]*)?", re.ASCII)
 _WITHOUT_PREFIX = {"HTTP_CONTENT_LENGTH": "CONTENT_LENGTH", "HTTP_CONTENT_TYPE": "CONTENT_TYPE"}
 
 
@@ -206,8 +205,9 @@ class _HeadParser:
             head = quote_from_bytes(head[:line_size], _ASCII).encode() + head[line_size:]
         self._request = request
         try:
-            with suppress(HttpParserUpgrade):  # an offer of another protocol may be ignored
-                self._parser.feed_data(head)
+            self._parser.feed_data(head)
+        except HttpParserUpgrade:
+            pass  # an offer of another protocol may be ignored
         except HttpParserError as failure:
             hint = " Write a space in a URL as %20." if head.count(b" ", 0, line_size) > 2 else ""
             raise Problem("malformed_request", f"The request is not valid HTTP: {failure}.{hint}") from None

@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine
 from contextvars import copy_context
 from functools import partial
 from itertools import chain
-from typing import Any, ClassVar, NoReturn, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar
 from wsgiref.types import WSGIApplication
 
 from greenlet import getcurrent, greenlet
@@ -23,9 +23,11 @@ from oddsmith.server.incoming import IncomingRequest
 from oddsmith.server.spool import LARGEST_ANSWER_IN_MEMORY, Spool, SpoolFile
 
 Result = TypeVar("Result")
+_Write: TypeAlias = Callable[[bytes], object]
 
 # The connection writes these for itself.
 _FRAMING_HEADERS = frozenset(("connection", "date", "keep-alive", "transfer-encoding"))
+_FRAMING_AND_LENGTH = _FRAMING_HEADERS | {"content-length"}
 
 _log = logging.getLogger(__name__)
 
@@ -82,7 +84,7 @@ def _collect_response(application: WSGIApplication, request: IncomingRequest, sp
     parts: list[bytes] = []
     reply = Reply(0, [], parts, 0)
 
-    def start_response(status: str, headers: Headers, exc_info: Any = None) -> Callable[[bytes], object]:
+    def start_response(status: str, headers: Headers, exc_info: Any = None) -> _Write:
         reply.status, reply.headers = int(status[:3]), headers
         return parts.append
 
@@ -113,7 +115,7 @@ def _collect_response(application: WSGIApplication, request: IncomingRequest, sp
 def _frame_headers(reply: Reply, method: str) -> Headers:
     """The reply's headers with its true length, since a hook may have changed the body, or streamed it."""
     has_body = method != "HEAD" and reply.status not in (204, 304)
-    dropped = _FRAMING_HEADERS | {"content-length"} if has_body else _FRAMING_HEADERS
+    dropped = _FRAMING_AND_LENGTH if has_body else _FRAMING_HEADERS
     headers = [header for header in reply.headers if header[0].lower() not in dropped]
     text = "".join(chain.from_iterable(headers)).encode("latin-1")
     if not reply.status or b"\n" in text or b"\r" in text:

@@ -188,10 +188,11 @@ def _read_stake(value: object, players: int) -> Fraction:
 def _two_players(start: int, lose_on: int) -> DeathRollAnswer:
     # Python divides integers of any size with a single rounding.
     pairs, losing = start * (start + 1), lose_on * (lose_on + 1)
-    win, lose = (pairs - losing) / (2 * pairs), (pairs + losing) / (2 * pairs)
+    wins, losses = pairs - losing, pairs + losing
+    win, lose = wins / pairs / 2, losses / pairs / 2
     answer = _answer(start, lose_on, win, [lose, win])
     answer["edge"] = -losing / pairs
-    answer["fair_stake"] = (pairs - losing) / (pairs + losing)
+    answer["fair_stake"] = wins / losses
     return answer
 
 
