@@ -1,19 +1,21 @@
 """The words of the language."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
+from math import inf
 
 from oddsmith.operators import COMPARISONS
 
 
-class Signature(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Signature:
     least: int  # arguments
-    most: int | None
+    most: float
     example: str
 
     def usage(self, name: str) -> str:
         least, most = self.least, self.most
-        wanted = f"{least} or more" if most is None else f"{least}" if least == most else f"{least} or {most}"
+        wanted = f"{least} or more" if most == inf else f"{least}" if least == most else f"{least} or {most}"
         return f"{name} takes {wanted} argument{'s' * (most != 1)}, as in {self.example}."
 
 
@@ -25,13 +27,13 @@ POOL_FUNCTIONS = {
 }
 FUNCTIONS = {
     **{name: Signature(1, 1, f"{name}(d6/2)") for name in ("floor", "ceil", "round", "trunc", "abs")},
-    **{name: Signature(2, None, f"{name}(d6, d8)") for name in ("min", "max")},
+    **{name: Signature(2, inf, f"{name}(d6, d8)") for name in ("min", "max")},
     **POOL_FUNCTIONS,
     "if": Signature(3, 3, "if(d20 >= 11, 2d6, 0)"),
     "pool": Signature(2, 2, "pool(6, 4d6dl1)"),
     "table": Signature(2, 3, "table(d6, {1: 10, 2: 20}, 0)"),
-    "draw": Signature(2, None, "draw(7, d{1:24, 0:36})"),
-    "merge": Signature(1, None, "merge(2d8, 3d6)"),
+    "draw": Signature(2, inf, "draw(7, d{1:24, 0:36})"),
+    "merge": Signature(1, inf, "merge(2d8, 3d6)"),
     "flip": Signature(1, 1, "flip(0.25)"),
 }
 LOOP_FUNCTIONS = ("sum", "max", "min")  # as in `sum(TERM for k in 1..8)`

@@ -81,6 +81,8 @@ def _split(operand: Operand) -> tuple[Any, Any, int]:
     """The numerators, the denominators unless they are all 1, and a positive bound on both."""
     if type(operand) is RationalArray:
         return operand.numerators, operand.denominators, operand.bound or 1
+    if type(operand) is int:
+        return operand, None, abs(operand) or 1
     assert not isinstance(operand, RationalArray)
     top, under = operand.numerator, operand.denominator
     return top, None if under == 1 else under, max(abs(top), under)

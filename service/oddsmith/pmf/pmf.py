@@ -137,11 +137,11 @@ def to_pmf(rows: Joint, arithmetic: Arithmetic) -> Pmf:
 
 def merge_outcomes(outcomes: RationalArray, weights: Weights, arithmetic: Arithmetic) -> Pmf:
     """The distribution of some weighted outcomes, which may come in any order and may repeat."""
-    if outcomes.is_small_and_whole and not arithmetic.is_exact:
-        merged: Joint = _merge_in_kernel([(outcomes.numerators, weights, 1.0)], len(weights), arithmetic)
-    else:
-        merged = Joint({None: outcomes}, weights).merge_equal_rows(arithmetic)
-    return to_pmf(merged, arithmetic)
+    if arithmetic.is_exact or not outcomes.is_small_and_whole:
+        return to_pmf(Joint({None: outcomes}, weights).merge_equal_rows(arithmetic), arithmetic)
+    return to_pmf(
+        _merge_in_kernel([(outcomes.numerators, weights, 1.0)], len(weights), arithmetic), arithmetic
+    )
 
 
 def from_kernel(outcomes: int | Whole, weights: Weights, largest: int) -> Pmf:

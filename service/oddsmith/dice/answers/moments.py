@@ -66,9 +66,8 @@ class Estimate:
             return self.mean_error, self.variance_error
         cut_digits = min(bounds.cut_digits, self.most_cut_digits)
         distance = bounds.digits_of_shift(self.centre)  # a logarithm too, so these are products
-        return max(self.mean_error, distance - cut_digits), max(
-            self.variance_error, 2 * distance - cut_digits
-        )
+        mean_error, variance_error = distance - cut_digits, 2 * distance - cut_digits
+        return max(self.mean_error, mean_error), max(self.variance_error, variance_error)
 
     def trusted(self, bounds: Bounds | None) -> Moments:
         """The moments, with None for each whose error is not far below its size."""

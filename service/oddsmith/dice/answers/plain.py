@@ -56,9 +56,14 @@ def plain_sum(node: Node) -> PlainSum | None:
 
     It must have been evaluated, so that its dice are valid.
     """
+    if type(node) is Sum:
+        waiting = node.terms.copy()
+    elif type(node) is Number or (type(node) is Pool and not node.modifiers):
+        waiting = [(1, node)]
+    else:
+        return None
     constant: Rational = 0
     terms = []
-    waiting = node.terms.copy() if type(node) is Sum else [(1, node)]
     for sign, term in waiting:  # which grows
         if type(term) is Pool:
             if (

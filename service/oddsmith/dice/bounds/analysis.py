@@ -9,7 +9,6 @@ and b both `d6!`, that leaves only 0 and the far values uncertain.
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
-from itertools import filterfalse
 from math import inf, log10
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -441,7 +440,7 @@ class _Analysis:
         if isinstance(node, Name):
             key = node.name, node.field or field
             return scope.totals[key], scope.pools.get(key)
-        if isinstance(node, Pool | Draw | Merge):
+        if isinstance(node, AnyPool):
             pool = self._pool(node, scope, field)
             return pool.total(node.counting), pool
         return self.support(node, scope, field), None
@@ -470,9 +469,8 @@ class _Analysis:
 
     def _numbered_dice(self, node: Pool, sides_node: Node, count: Support, scope: _Scope) -> PoolSupport:
         sides = self.support(sides_node, scope)
-        pool = pools.pool_of(
-            count, Support(Interval(1, max(sides.values.high, 1)), 1, (), sides.unbounded_growth)
-        )
+        faces = Interval(1, sides.values.high) if sides.values.high > 1 else ONE
+        pool = pools.pool_of(count, Support(faces, 1, (), sides.unbounded_growth))
         self.faults.check_whole(node, sides, 1, "number of sides")
         self.faults.check_die_stops(node, sides)
         if sides.uncertain:
@@ -540,9 +538,12 @@ class _Analysis:
             return Run(any_face, any_face, most, growth_within(Interval(0, most + 1)))
         if not followed:  # only rolls past the cut get here
             return Run(any_face, any_face, inf, self._growth_of_unseen_run(pool))
-        lengths, all_hits, all_misses = zip(*followed, strict=True)
-        hits, misses = hull(all_hits), hull(all_misses)
-        growth = Growth(log10(2 + max(lengths)), 1)
+        shortest, hits, misses = followed[0]
+        longest = shortest
+        for length, own_hits, own_misses in followed[1:]:
+            shortest, longest = min(shortest, length), max(longest, length)
+            hits, misses = hull([hits, own_hits]), hull([misses, own_misses])
+        growth = Growth(log10(2 + longest), 1)
         if pool.rolls_per_miss is not None:  # rolls past the cut may bring dice of other kinds
             hits = misses = any_face
             growth = growth if pool.rolls_per_miss == EXPONENTIAL else self._growth_of_unseen_run(pool)
@@ -550,8 +551,7 @@ class _Analysis:
         if explode is self.long_run:
             return Run(hits, misses, inf, growth, _LONG_RUN, is_always_cut=True)
         if self.ignores_cuts:
-            return Run(hits, misses, max(lengths) if self.long_run else inf, growth)
-        shortest = min(lengths)
+            return Run(hits, misses, longest if self.long_run else inf, growth)
         if truncation.digits > _TRIMMED_FROM and truncation.may_trim and pool.size.high > 1:
             shortest = shortest * _TRIMMED_FROM // truncation.digits
         return Run(hits, misses, inf, growth, shortest)
@@ -565,8 +565,10 @@ class _Analysis:
         return Growth(log10(2 + 2.31 * self.truncation.digits), 1).times(pool.rolls_per_miss or EXPONENTIAL)
 
     def _has_unseen_explosion(self, node: Pool) -> bool:
-        unseen = filterfalse(self.truncation.followed.__contains__, node.modifiers)
-        return Explode in map(type, unseen)
+        for each in node.modifiers:  # noqa: SIM110 (twice as quick as a generator)
+            if type(each) is Explode and each not in self.truncation.followed:
+                return True
+        return False
 
     def _count_runs(self, runs: Growth) -> None:
         if not self.ignores_cuts:

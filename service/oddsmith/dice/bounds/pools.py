@@ -315,8 +315,11 @@ def _add_extra_dice(explode: Explode, parts: Parts, extra: Parts) -> Parts:
     if explode.style == "compound":
         more = sum_of(extra)
         return [(size, add(faces, more)) for size, faces in parts]
-    dice, limit = _size(parts).high, inf if explode.limit is None else explode.limit
-    return parts + [(Interval(0, min(times(dice, size.high), limit)), faces) for size, faces in extra]
+    dice, longer = _size(parts).high, parts.copy()
+    for size, faces in extra:
+        most = times(dice, size.high)
+        longer.append((Interval(0, most if explode.limit is None else min(most, explode.limit)), faces))
+    return longer
 
 
 def _modify(modifier: Clamp | Reroll | Filter | Keep, parts: Parts, fresh: Interval) -> Parts:

@@ -4,19 +4,20 @@ Such a sum needs no joint distribution of its terms, because it is only another 
 give each face a worth, and ranks give each of the sorted dice a multiplier.
 """
 
+import numpy as np
+
 from oddsmith.dice.evaluation.recipes import list_written
 from oddsmith.dice.evaluation.shapes import MANY_DICE, is_rank, written
 from oddsmith.dice.evaluation.sources import Evaluates
-from oddsmith.dice.pools.faces import faces_of
 from oddsmith.dice.pools.keep import weigh_ranks
 from oddsmith.notation.tree import FACES, Name, Node, Number, Pool, Product, Query, Rational, Sum
+from oddsmith.pmf import operations
 from oddsmith.pmf.arithmetic import Arithmetic
 from oddsmith.pmf.convolution import add_constant, add_copies
 from oddsmith.pmf.pmf import Pmf, merge_outcomes
 from oddsmith.pmf.rational_array import RationalArray
 
 _LARGEST_MULTIPLIER = 100
-_MOST_FACES = 1_000  # each has its worth worked out in Python
 
 
 class _LinearForm:
@@ -61,16 +62,19 @@ class _LinearForm:
 
     def roll_worth(self, die: Pmf, arithmetic: Arithmetic) -> Pmf:
         """What one die adds to the sum, if that has no ranks."""
-        faces = faces_of(die)
-        arithmetic.budget.tick(len(faces) * (1 + len(self.counts)) / 20)
-        worths = []
-        for face in faces:
-            worth = self.total * face
-            for times, low, high in self.counts:
-                if low <= face <= high:
-                    worth += times
-            worths.append(worth)
-        return merge_outcomes(RationalArray.of(worths), die.weights, arithmetic)
+        budget, size, bound = arithmetic.budget, len(die.weights), 0
+        budget.charge(4e-6 * len(self.counts) + 1e-9 * size * len(self.counts), 8 * size)
+        counted = np.zeros(size, np.int64)
+        for times, low, high in self.counts:
+            faces = die.between(low, high)
+            counted[faces.start : faces.stop] += times
+            bound += abs(times)
+        worths = RationalArray(counted, None, bound)
+        if self.total:
+            worths = operations.binary(
+                "+", worths, operations.binary("*", die.outcomes, self.total, budget), budget
+            )
+        return merge_outcomes(worths, die.weights, arithmetic)
 
 
 def sum_linear(pool: Node, body: Node, evaluator: Evaluates) -> Pmf | None:
@@ -90,8 +94,6 @@ def sum_linear(pool: Node, body: Node, evaluator: Evaluates) -> Pmf | None:
             if rank <= dice:
                 multipliers[rank - 1] += times
         found = weigh_ranks(die, multipliers, arithmetic)
-    elif len(die.weights) <= _MOST_FACES:
-        found = add_copies(form.roll_worth(die, arithmetic), dice, arithmetic)
     else:
-        return None
+        found = add_copies(form.roll_worth(die, arithmetic), dice, arithmetic)
     return None if found is None else add_constant(found, form.constant, arithmetic)

@@ -28,25 +28,25 @@ from oddsmith.notation.written import Drawing, Label, Modifiable, Set
 def read_call(parser: Cursor, function: str, start: int, place: Place) -> Node:
     """The call whose bracket is at the cursor. Its name begins at the position `start`."""
     opening = parser.at
-    if function == "table":
-        return _read_table(parser, start, parser.fills_condition(opening - 1, opening, place))
     if function == "count":
         arguments = _read_arguments_of_count(parser)
     elif function == "if":
         arguments = parser.read_list(")", True, parser.fills_condition(opening - 1, opening, place))
+    elif function == "table":
+        return _read_table(parser, start, parser.fills_condition(opening - 1, opening, place))
     else:
         arguments = parser.read_list(")")
-    least, most, _ = FUNCTIONS[function]
-    if not least <= len(arguments) <= (most or len(arguments)):
+    signature = FUNCTIONS[function]
+    if not signature.least <= len(arguments) <= signature.most:
         raise _miscounted(parser, function, opening, arguments)
+    if function in POOL_FUNCTIONS:
+        pool = arguments.pop(0)
+        if type(pool) is Let or (arguments and not _are_plain_arguments(arguments)):
+            parser.needs_lowering = True
+        return Query(start, function, pool, arguments)
     if function == "if":
         parser.use_as_conditions(arguments[:1])
         return If(start, *arguments)
-    if function in POOL_FUNCTIONS:
-        pool, others = arguments[0], arguments[1:]
-        if type(pool) is Let or (others and not _are_plain_arguments(others)):
-            parser.needs_lowering = True
-        return Query(start, function, pool, others)
     dice: Modifiable
     match function:
         case "flip":

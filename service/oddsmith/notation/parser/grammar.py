@@ -362,7 +362,7 @@ class Parser(Cursor):
         if self.tokens[at + 1] == "(":
             if source.may_loop and at + 1 in source.outline.loops and word != "not":
                 return read_loop(self, word, start)
-            if word in FUNCTIONS and not (isinstance(meaning, Definition) and meaning.parameters):
+            if word in FUNCTIONS and not (type(meaning) is Definition and meaning.parameters):
                 return read_call(self, word, start, place)
         meaning = meaning or names.meaning(word)
         if type(meaning) is Name:
