@@ -21,6 +21,7 @@ QUESTIONS = [
     partial(oddsmith.distribution, "4d6kh3"),
     partial(oddsmith.distribution, "if(flip(0.5), d6 // 2, 5000 + d100)"),
     partial(oddsmith.distribution, "150d2dl1"),
+    partial(oddsmith.distribution, "let p = 5d6; nth(p, 1) - nth(p, 4)"),
     partial(oddsmith.distribution, "(d4)d6 * (d20 - 9)"),
     partial(oddsmith.distribution, "let x = d8; x + if(x > 2, (let y = d(x); 840 / x / y), 1 / 2)"),
     partial(oddsmith.distribution, "straight(9d9)", exact=True),

@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 from itertools import accumulate
 from math import log10
+from operator import mul
 
 import icepool
 import numpy as np
@@ -141,6 +142,24 @@ def test_every_small_window_of_kept_dice(path):
                     close(keep_window(ranked(chances, scores), dice, skip, keep, path), wanted, 1e-14)
                     if skip == 0:
                         close(keep_first(ranked(chances, scores), dice, keep, path), wanted, 1e-14)
+
+
+@each_path
+@pytest.mark.parametrize("from_top", [False, True])
+def test_kept_dice_with_multipliers(from_top, path):
+    source = random.Random(5)
+    for _ in range(150):
+        dice, top = source.randint(1, 5), source.randint(0, 3)
+        weights, skip = {face: source.randint(1, 9) for face in range(top + 1)}, source.randrange(dice)
+        multipliers = [source.randint(-3, 3) for _ in range(source.randint(1, dice - skip))]
+
+        def total(roll, multipliers=multipliers, skip=skip):
+            return sum(map(mul, multipliers, sorted(roll, reverse=from_top)[skip:]))
+
+        odds, lowest = every_roll(weights, dice, total), top * sum(min(each, 0) for each in multipliers)
+        wanted = [odds.get(lowest + at, 0) for at in range(top * sum(map(abs, multipliers)) + 1)]
+        die = RankedDie(np.array(shares(weights.values())), None, top, from_top)
+        close(keep_window(die, dice, skip, len(multipliers), path, multipliers), wanted, 1e-14)
 
 
 @pytest.mark.parametrize(

@@ -222,3 +222,24 @@ def test_merged_outcomes_ascend_and_carry_their_shares(span):
         outcomes = np.arange(outcomes, outcomes + len(weights))
     assert (outcomes.tolist(), largest) == (sorted(expected), max(map(abs, expected)))
     np.testing.assert_allclose(weights, [float(expected[each]) for each in sorted(expected)], rtol=4e-16)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_greater_of_two_numbers(seed):
+    source, sides = random.Random(seed), []
+    for _ in range(2):
+        size, first = source.randint(1, 8), source.randint(-9, 9)
+        is_run = source.random() < 0.5
+        outcomes = [*range(first, first + size)] if is_run else sorted(source.sample(range(-12, 12), size))
+        weights = [source.random() * 10.0 ** -source.randint(0, 100) for _ in outcomes]
+        sides.append((outcomes, weights, (first if is_run else np.array(outcomes), np.array(weights))))
+    (lefts, left_weights, left), (rights, right_weights, right) = sides
+    expected = Counter()
+    for a, p in zip(lefts, left_weights, strict=True):
+        for b, q in zip(rights, right_weights, strict=True):
+            expected[max(a, b)] += Fraction(p) * Fraction(q)
+    outcomes, weights, largest = kernels.maximum(left, right)
+    if isinstance(outcomes, int):
+        outcomes = np.arange(outcomes, outcomes + len(weights))
+    assert (outcomes.tolist(), largest) == (sorted(expected), max(map(abs, expected)))
+    np.testing.assert_allclose(weights, [float(expected[each]) for each in sorted(expected)], rtol=1e-15)

@@ -19,6 +19,7 @@ from oddsmith.pmf.rational_array import LARGEST_SMALL, Rational, RationalArray, 
 # How many empty places on a grid are worth one pair of outcomes tried singly.
 _PLACES_PER_PAIR = 4
 _FEW_PAIRS = 2_000
+_FEW_PLACES = 2_000
 _PAIRS_BEFORE_GRID = 10_000  # fewer doubles are paired in less time than it takes to lay them on a grid
 # Horner's rule multiplies the rounding error of a die's total by the number of dice.
 _MOST_DICE_BY_HORNER = 1_500
@@ -254,6 +255,10 @@ def list_sums_of_copies(places: Integers, times: int, size: int, arithmetic: Ari
     """The places below `size` that are a sum of `times` of these. None stands for all."""
     if len(places) == places[-1] + 1:
         return None
+    if times * places[-1] < _FEW_PLACES and -times * log(len(places)) > _LEAST_SAFE_LOG:
+        # A fair die with the same faces has the same sums, and none of those underflows.
+        marks = FloatArithmetic(arithmetic.budget).power(np.bincount(places) / len(places), times)
+        return marks[:size].nonzero()[0]
     reached = places
     for bit in bin(times)[3:]:
         reached = _list_sums(reached, reached, arithmetic)

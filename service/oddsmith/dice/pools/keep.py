@@ -43,8 +43,10 @@ def total_by_kernels(
 ) -> Pmf | None:
     """The total of the kept faces or worths. None where the kernels do not apply, or the walk is quicker."""
     arithmetic, kinds, rows = single.arithmetic, composition.kinds, composition.counts
-    if len(kinds) == len(rows) == 1 and kinds[0].is_deck and not worths:
-        return _of_cards(kinds[0].shows, rows[0][0], *window(keeps, rows[0][0]), arithmetic)
+    if len(kinds) == len(rows) == 1 and not worths:
+        method, dice = _of_cards if kinds[0].is_deck else keep_like_dice, rows[0][0]
+        if (total := method(kinds[0].shows, dice, *window(keeps, dice), arithmetic)) is not None:
+            return total
     if len(rows) > _MOST_ROWS or not kinds or any(die.is_deck for die in kinds):
         return None
     spans = sorted([(die.shows.ends, kind) for kind, die in enumerate(kinds)])
@@ -87,7 +89,9 @@ def total_by_kernels(
 
 
 def keep_like_dice(shows: Pmf, dice: int, skip: int, keep: int, arithmetic: Arithmetic) -> Pmf | None:
-    """The total of one or more like dice, after the highest `skip`. None if their faces lie far apart."""
+    """The total of `keep` like dice, after the highest `skip`. None if their faces lie far apart."""
+    if not keep:
+        return certain(0, arithmetic)
     if keep == 1 or shows.first is not None:  # a face's place on the die can be its score
         size = len(shows.weights)
         arithmetic.budget.limits.require("outcomes", keep * (size - 1) + 1)

@@ -17,7 +17,7 @@ from oddsmith.dice.pools.cards import check_enough
 from oddsmith.dice.pools.composition import Composition, join_compositions, window
 from oddsmith.dice.pools.features import Reading, Worths
 from oddsmith.dice.pools.keep import keep_like_dice, total_by_kernels
-from oddsmith.dice.pools.single_dice import Die, SingleDice, changes_number, is_limited, modified_worths
+from oddsmith.dice.pools.single_dice import Die, SingleDice, is_limited, modified_worths
 from oddsmith.dice.pools.splitting import apply_modifier
 from oddsmith.dice.pools.walk import BINDING, PreparedPool, walk
 from oddsmith.errors import InvalidExpression
@@ -49,10 +49,12 @@ def total(contents: Contents, pool: AnyPool, single: SingleDice) -> Pmf:
     """The distribution of a pool's total, after the modifiers and the counting of its node."""
     modifiers, counting = pool.modifiers, pool.counting
     before, keeps, after = _around_last_keeps(modifiers) if modifiers else ((), (), ())
-    if keeps and len(contents) == 1 and not (after or counting):
-        found = _keep_alike(*contents[0], before, keeps, single)
-        if found is not None:
-            return found
+    if keeps and len(contents) == 1 and not (before or after or counting):  # like dice need no composition
+        item, dice = contents[0]
+        if isinstance(item, Pmf) and dice <= _MOST_DICE:
+            found = keep_like_dice(item, dice, *window(keeps, dice), single.arithmetic)
+            if found is not None:
+                return found
     if keeps or before:
         composition = compose(contents, pool.position, single)
         if before:
@@ -121,20 +123,6 @@ def prepare(composition: Composition, pool: AnyPool, single: SingleDice) -> Prep
             before, keeps = [*before, *keeps, *after], []
         composition = _apply_modifiers(composition, before, single, keeps)
     return PreparedPool(composition, tuple(keeps), pool.counting, pool.position)
-
-
-def _keep_alike(
-    item: object, dice: int, before: Sequence[Modifier], keeps: Sequence[Keep], single: SingleDice
-) -> Pmf | None:
-    """The total of the kept dice, if the modifiers before the keeps leave them all alike."""
-    skip, keep = window(keeps, dice)
-    if not keep or dice > _MOST_DICE or not isinstance(item, Pmf):
-        return None
-    if before:
-        if any(changes_number(each) or is_limited(each) for each in before):
-            return None
-        item = single.contribution(Die(item, item), before, None)
-    return keep_like_dice(item, dice, skip, keep, single.arithmetic)
 
 
 def _total_of(
