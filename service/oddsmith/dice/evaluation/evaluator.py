@@ -1,9 +1,9 @@
 """Turns a syntax tree into its distribution. Start here to read how a roll is answered.
 
 Where no name is shared, the operands of a sum, a comparison, a function or an `if` are independent. So each
-is evaluated by itself, and their distributions are combined. All else, such as `let`, `given` and records,
-needs a joint distribution: the planner makes it into a plan, whose steps come back here for their independent
-parts.
+is evaluated by itself, and their distributions are combined. A pool that gives one number needs no more than
+that either. All else, such as most `let`s, `given` and records, needs a joint distribution: the planner makes
+it into a plan, whose steps come back here for their independent parts.
 """
 
 from collections.abc import Callable, Sequence

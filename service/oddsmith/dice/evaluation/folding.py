@@ -86,9 +86,8 @@ class _PoolGrouper:
         self.roots = [*results, *[term for step in steps for term in step.source.inputs]]
         self.pools = sum([1 << at for at, step in enumerate(self.steps) if step in pools])
         self.reads: dict[Term, int] = {}  # the rolls that each term reads
-        self.meetings: dict[int, int] = defaultdict(
-            int
-        )  # the small terms in which just these rolls first meet
+        # The number of small terms in which just these rolls first meet.
+        self.meetings: dict[int, int] = defaultdict(int)
         self._survey()
 
     def fold(self) -> list[Step]:

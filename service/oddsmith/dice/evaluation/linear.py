@@ -17,7 +17,7 @@ from oddsmith.pmf.convolution import add_constant, add_copies
 from oddsmith.pmf.pmf import Pmf, merge_outcomes
 from oddsmith.pmf.rational_array import RationalArray
 
-_LARGEST_MULTIPLIER = 100
+_LARGEST_MULTIPLIER = 100  # larger ones spread the sums too thinly for a convolution
 
 
 class _LinearForm:
@@ -63,7 +63,7 @@ class _LinearForm:
     def roll_worth(self, die: Pmf, arithmetic: Arithmetic) -> Pmf:
         """What one die adds to the sum, if that has no ranks."""
         budget, size, bound = arithmetic.budget, len(die.weights), 0
-        budget.charge(4e-6 * len(self.counts) + 1e-9 * size * len(self.counts), 8 * size)
+        budget.tick(len(self.counts) * (2 + size / 2_000))
         counted = np.zeros(size, np.int64)
         for times, low, high in self.counts:
             faces = die.between(low, high)
@@ -71,23 +71,27 @@ class _LinearForm:
             bound += abs(times)
         worths = RationalArray(counted, None, bound)
         if self.total:
-            worths = operations.binary(
-                "+", worths, operations.binary("*", die.outcomes, self.total, budget), budget
-            )
+            own = operations.binary("*", die.outcomes, self.total, budget)
+            worths = operations.binary("+", worths, own, budget)
         return merge_outcomes(worths, die.weights, arithmetic)
 
 
 def sum_linear(pool: Node, body: Node, evaluator: Evaluates) -> Pmf | None:
-    """The distribution of a sum whose only name stands for this pool. None unless it is of the right form."""
+    """The distribution of a sum whose only name stands for this pool.
+
+    None unless the pool is like dice without modifiers, and the sum has either counts or ranks.
+    """
     if type(pool) is not Pool or pool.modifiers or pool.counting or pool.records or pool.members:
         return None
     form, dice, arithmetic = _LinearForm(), written(pool.count), evaluator.arithmetic
-    if not (0 < dice < MANY_DICE and form.add(body, 1)) or bool(form.counts) is bool(form.ranks):
+    if not (0 < dice < MANY_DICE and form.add(body, 1)):
         return None
-    if (contents := list_written(pool, dice, evaluator)) is None or not isinstance(
-        die := contents[0][0], Pmf
-    ):
+    if bool(form.counts) is bool(form.ranks):  # counts beside ranks need the walk
         return None
+    if (contents := list_written(pool, dice, evaluator)) is None:
+        return None
+    die = contents[0][0]
+    assert isinstance(die, Pmf)
     if form.ranks:
         multipliers = [form.total] * dice
         for rank, times in form.ranks.items():

@@ -23,7 +23,8 @@ def make_deck(
     """A deck, from faces whose weights are whole numbers of copies."""
     sizes = [int(high - low) + 1 for low, high, _ in faces]
     budget.limits.require("outcomes", max(sizes))
-    budget.charge(3e-7 * sum(sizes), 160 * sum(sizes))
+    budget.tick(sum(sizes) / 6)
+    budget.charge_arrays(20 * sum(sizes))
     copies: dict[Rational, Rational] = defaultdict(int)
     for size, (low, _, weight) in zip(sizes, faces, strict=True):
         for offset in range(size):

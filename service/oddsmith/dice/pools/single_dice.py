@@ -267,8 +267,9 @@ class SingleDice:
         weights = shows.weights
         if weights.dtype.hasobject:  # not so for a deck
             self.arithmetic.pay(len(weights) // 2, weights)
-        size = len(weights) * (64 if shows.first is None else 1)  # such faces are written out in Python
-        self.arithmetic.budget.charge(6e-6 * points + 2e-9 * size, size)
+        if shows.first is None:  # its faces are written out as Python's numbers
+            self.arithmetic.budget.charge_arrays(8 * len(weights))
+        self.arithmetic.budget.tick(2 + points + len(weights) / 1000)
 
 
 def modified_worths(

@@ -219,8 +219,9 @@ class _Arguments:
                 windows.append((subject, pool.keeps + reading.keeps, cells))
             if reading.function in IN_ORDER:
                 words_per_face = 40  # the walk has a step for each
-        words = words_per_face * self.faces + 3 * len(counts) * (3 * len(windows) + len(counts[0]) + 1)
-        self.encoder.budget.charge(4e-5 + 5e-9 * words + 7e-7 * len(counts) * len(windows), 8 * words)
+        budget, width = self.encoder.budget, 3 * len(windows) + len(counts[0]) + 1
+        budget.tick(15 + len(counts) * len(windows) / 3)
+        budget.charge_arrays(words_per_face * self.faces + 3 * width * len(counts))
         self.rows: list[int] = []
         self.is_ranked = False
         for at, row in enumerate(counts):
