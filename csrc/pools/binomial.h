@@ -27,7 +27,8 @@ static inline double binomial_head(trial each, int64_t trials, int64_t width, do
     }
     const wide odds = wide_over(each.hit, each.miss);
     wide probability = wide_power(each.miss, trials);
-    /* A term is rounded a few times for each hit. With few trials that cannot add up, so doubles will do. */
+    /* A term is rounded a few times for each hit. With few trials that cannot add up, so doubles will do,
+     * as long as the odds and the first term are well within their range. */
     const int is_short = trials <= FEW_TRIALS && !odds.exponent && !probability.exponent;
     careful_sum within = {0}, beyond = {0};
     for (int64_t hits = 0; hits < width; hits++) {

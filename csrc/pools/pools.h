@@ -13,8 +13,9 @@ typedef struct {
 /* Roll `dice` dice, pass over the first `skip` by rank, and total the next `keep` (at least 1).
  * Writes keep * top_score + 1 probabilities. Time: faces * top_score * (skip + keep)^2 * keep.
  *
- * If there are `multipliers`, each kept die counts so many times, and their sizes add up in place of `keep`.
- * A die whose multiplier is negative adds top_score less its score each time, so that no total is below 0. */
+ * If there are `multipliers`, each kept die counts so many times, and the sum of their sizes stands for the
+ * last `keep` in both of those. A die whose multiplier is negative adds top_score less its score each time,
+ * so that no total is below 0. */
 odds_status odds_keep_window(odds_path path, const odds_ranked_die *die, int64_t dice, int64_t skip,
                              int64_t keep, const int64_t *multipliers, double *pmf);
 

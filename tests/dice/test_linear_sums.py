@@ -45,7 +45,7 @@ def random_sum(source):
     kinds = [*source.choice([["nth"] * 4, ["count"] * 4, ["nth", "count"]]), "total", "constant"]
     text, terms = "0", []
     for _ in range(source.randint(1, 4)):
-        (term, value_of), times = random_term(source, kinds), source.choice([1, 1, -1, -1, 2, -3, 50])
+        (term, value_of), times = random_term(source, kinds), source.choice([1, 1, -1, -1, 2, -3, 10, 50])
         spelt = term if abs(times) == 1 else source.choice([f"{abs(times)}*{term}", f"{term}*{abs(times)}"])
         text += f" {'+' if times > 0 else '-'} {spelt.replace('/2)', '*0.5)')}"
         terms.append((times, value_of))
@@ -94,6 +94,16 @@ def test_the_gap_between_the_two_middle_dice():
     tails = [100**100, *map(at_least, range(1, 101))]
     wanted = [Fraction(tails[gap] - tails[gap + 1], 100**100) for gap in range(100)]
     close(oddsmith.distribution("let p = 100d100; nth(p, 50) - nth(p, 51)").pmf, wanted)
+
+
+def test_a_sum_that_is_too_wide_to_list_can_still_be_compared():
+    budget = oddsmith.Budget(oddsmith.Limits(outcomes=20))
+    answer = oddsmith.chance("let p = 14d8; count(p, 2, 7) + 3 * count(p, 2) <= 3", budget=budget)
+    close(answer["probability"], Fraction(sum(comb(14, k) * 5**k * 2 ** (14 - k) for k in range(4)), 8**14))
+    answer = oddsmith.chance(
+        "let p = 1000d20; 9 * count(p, 1) + 8 * count(p, 2) + count(p, 3) > 0", exact=True
+    )
+    assert answer["exact"]["complement"] == Fraction(17, 20) ** 1000
 
 
 @pytest.mark.parametrize("text", ["let p = 3d6; nth(p, 1) - nth(p, 0)", "nth(3d6, 0)", "nth(3d6, 1.5)"])

@@ -1,6 +1,7 @@
 """The kernels for pools of dice."""
 
 from array import array
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,7 +84,8 @@ def walk(
     return cells, block[end : end + size].view(float), walked.largest, block[end + size :]
 
 
-class RankedDie(NamedTuple):
+@dataclass(slots=True)
+class RankedDie:
     """A die with its lowest face first. A kept face adds its score, from 0 to `top_score`."""
 
     weights: Floats
@@ -91,6 +93,12 @@ class RankedDie(NamedTuple):
     top_score: int
     from_top: bool = False  # the highest faces rank first
     is_deck: bool = False  # its weights are copies; not for `keep_first`
+
+    def as_struct(self) -> list[tuple[Any, ...]]:
+        """A list of one odds_ranked_die, which cffi passes as a pointer to it."""
+        weights = doubles(np.ascontiguousarray(self.weights))
+        scores = ffi.NULL if self.scores is None else integers(np.ascontiguousarray(self.scores))
+        return [(len(weights), weights, scores, self.top_score, self.from_top, self.is_deck)]
 
 
 def keep_window(
@@ -107,7 +115,7 @@ def keep_window(
     """
     totals = np.empty((sum(map(abs, multipliers)) if multipliers else keep) * die.top_score + 1)
     if status := lib.odds_keep_window(
-        path, _die_struct(*die), dice, skip, keep, multipliers or ffi.NULL, new_doubles(totals)
+        path, die.as_struct(), dice, skip, keep, multipliers or ffi.NULL, new_doubles(totals)
     ):
         check(status)
     return totals
@@ -116,11 +124,5 @@ def keep_window(
 def keep_first(die: RankedDie, dice: int, keep: int, path: int = BEST_PATH) -> Floats:
     """As `keep_window` with nothing skipped, by a method that is quicker when many dice are kept."""
     totals = np.empty(keep * die.top_score + 1)
-    check(lib.odds_keep_first(path, _die_struct(*die), dice, keep, new_doubles(totals)))
+    check(lib.odds_keep_first(path, die.as_struct(), dice, keep, new_doubles(totals)))
     return totals
-
-
-def _die_struct(weights: Floats, scores: Integers | None, *rest: int) -> list[tuple[Any, ...]]:
-    """A list of one odds_ranked_die, which cffi passes as a pointer to it."""
-    pointer = ffi.NULL if scores is None else integers(np.ascontiguousarray(scores))
-    return [(len(weights), doubles(np.ascontiguousarray(weights)), pointer, *rest)]

@@ -36,7 +36,7 @@ class Truncation:
     """
 
     may_trim = False  # some total may have dropped its far outcomes, whose probabilities underflow
-    condition_digits = 0.0  # no condition of a `given` had a probability under 10^-this
+    condition_digits = 0.0  # the rarest condition of any `given` had a probability of 10^-condition_digits
     conditions: Mapping[Node, Any] = MappingProxyType({})  # each one's least probability, by its Given
 
     def __init__(self, depth: int | None = None, digits: int = FIRST_DIGITS) -> None:

@@ -97,7 +97,7 @@ class FloatArithmetic:
     def power(self, weights: Weights, times: int, trim: bool = False) -> Weights:
         size = room = times * (len(weights) - 1) + 1
         if size <= 10_000:
-            self.budget.charge(1e-5 + size * (2e-8 + _MULTIPLY_ADD * (size / 4 + len(weights))), 40 * size)
+            self.budget.charge(1e-5 + size * (2e-8 + _MULTIPLY_ADD * size), 40 * size)
         else:
             self._pay_for_long_power(weights, times, trim)
         if trim:

@@ -1,9 +1,9 @@
 """Turns a syntax tree into its distribution. Start here to read how a roll is answered.
 
 Where no name is shared, the operands of a sum, a comparison, a function or an `if` are independent. So each
-is evaluated by itself, and their distributions are combined. A pool that gives one number needs no more than
-that either. All else, such as most `let`s, `given` and records, needs a joint distribution: the planner makes
-it into a plan, whose steps come back here for their independent parts.
+is evaluated by itself, and their distributions are combined. A pool that gives just one number is rolled
+directly. All else, such as most `let`s, `given` and records, needs a joint distribution: the planner makes it
+into a plan, whose steps come back here for their independent parts.
 """
 
 from collections.abc import Callable, Sequence
@@ -80,7 +80,7 @@ class Evaluator:
 
     def pmf(self, node: Node) -> Pmf:
         """The distribution of a number that uses no outer names."""
-        if (method := _INDEPENDENT.get(type(node))) and (found := method(self, node)) is not None:
+        if (method := _WITHOUT_PLAN.get(type(node))) and (found := method(self, node)) is not None:
             return found
         return to_pmf(self._run_plan(node, NUMBER), self.arithmetic)
 
@@ -106,7 +106,7 @@ class Evaluator:
         """Makes a plan for a node, and runs it."""
         return Planner(self.arithmetic.budget).plan(node, {}, fields).run(NOTHING_KNOWN, self)[1]
 
-    # The nodes whose operands are independent. Each method gives None where a plan is needed.
+    # The nodes that may need no plan. Each method gives None where one is needed after all.
 
     def _number(self, node: Number) -> Pmf:
         return certain(node.value, self.arithmetic)
@@ -125,11 +125,11 @@ class Evaluator:
         return roll_feature(node.pool, node.feature, self)
 
     def _let(self, node: Let) -> Pmf | None:
-        """A sum of one pool's counts or ranks, which may be compared with a number."""
+        """Most `let`s need a plan. One that only adds up a pool's counts or ranks does not."""
         body = node.body
         if type(body) is Apply and body.function in COMPARISONS and type(body.arguments[1]) is Number:
-            left, right = sum_linear(node.value, body.arguments[0], self), self.pmf(body.arguments[1])
-            return None if left is None else compare_pmfs(body.function, left, right, self.arithmetic)
+            found, level = sum_linear(node.value, body.arguments[0], self), self._number(body.arguments[1])
+            return None if found is None else compare_pmfs(body.function, found, level, self.arithmetic)
         return sum_linear(node.value, body, self)
 
     def _sum(self, node: Sum) -> Pmf:
@@ -216,7 +216,7 @@ class Evaluator:
         return result
 
 
-_INDEPENDENT: dict[type, Callable[[Evaluator, Any], Pmf | None]] = {
+_WITHOUT_PLAN: dict[type, Callable[[Evaluator, Any], Pmf | None]] = {
     Number: Evaluator._number,
     Pool: Evaluator._pool,
     Draw: Evaluator._pool,

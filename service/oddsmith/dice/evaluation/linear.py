@@ -17,31 +17,37 @@ from oddsmith.pmf.convolution import add_constant, add_copies
 from oddsmith.pmf.pmf import Pmf, merge_outcomes
 from oddsmith.pmf.rational_array import RationalArray
 
-_LARGEST_MULTIPLIER = 100  # larger ones spread the sums too thinly for a convolution
+# These methods work on every whole number in the span of the sum. The walk is quicker where few of those can
+# occur, or where a comparison with a wide sum is soon settled.
+_LARGEST_MULTIPLIER = 10
+_WIDEST_SPAN, _WIDEST_EXACT_SPAN = 100_000, 10_000
 
 
 class _LinearForm:
     """A sum of whole multiples of a pool's total, its counts and its ranks, and of a constant."""
 
-    __slots__ = ("constant", "counts", "ranks", "total")
+    __slots__ = ("constant", "counts", "counts_size", "ranks", "ranks_size", "total")
 
     def __init__(self) -> None:
         self.constant: Rational = 0
         self.total = 0
         self.counts: list[tuple[int, Rational, Rational]] = []  # a multiplier, and the ends of the range
         self.ranks: dict[int, int] = {}  # the multiplier of each
+        self.counts_size = self.ranks_size = 0  # the sums of the multipliers' sizes
 
     def add(self, node: Node, times: int) -> bool:
-        """Adds a multiple of a node that uses no other name. Returns whether the node is of this form."""
+        """Adds a multiple of a node in which every name is the pool's. Returns whether it is of this form."""
         if type(node) is Query:
             if type(node.pool) is not Name or node.feature is FACES:
                 return False
             function, arguments, _ = node.feature
             if function == "count":
                 self.counts.append((times, arguments[0], arguments[-1]))
+                self.counts_size += abs(times)
             elif function == "nth" and is_rank(arguments[0]):
                 rank = int(arguments[0])
                 self.ranks[rank] = self.ranks.get(rank, 0) + times
+                self.ranks_size += abs(times)
             else:
                 return False
         elif type(node) is Sum:
@@ -62,14 +68,13 @@ class _LinearForm:
 
     def roll_worth(self, die: Pmf, arithmetic: Arithmetic) -> Pmf:
         """What one die adds to the sum, if that has no ranks."""
-        budget, size, bound = arithmetic.budget, len(die.weights), 0
+        budget, size = arithmetic.budget, len(die.weights)
         budget.tick(len(self.counts) * (2 + size / 2_000))
         counted = np.zeros(size, np.int64)
         for times, low, high in self.counts:
             faces = die.between(low, high)
             counted[faces.start : faces.stop] += times
-            bound += abs(times)
-        worths = RationalArray(counted, None, bound)
+        worths = RationalArray(counted, None, self.counts_size)
         if self.total:
             own = operations.binary("*", die.outcomes, self.total, budget)
             worths = operations.binary("+", worths, own, budget)
@@ -79,7 +84,7 @@ class _LinearForm:
 def sum_linear(pool: Node, body: Node, evaluator: Evaluates) -> Pmf | None:
     """The distribution of a sum whose only name stands for this pool.
 
-    None unless the pool is like dice without modifiers, and the sum has either counts or ranks.
+    None unless the pool is identical dice with no modifiers, and the sum has either counts or ranks.
     """
     if type(pool) is not Pool or pool.modifiers or pool.counting or pool.records or pool.members:
         return None
@@ -92,6 +97,11 @@ def sum_linear(pool: Node, body: Node, evaluator: Evaluates) -> Pmf | None:
         return None
     die = contents[0][0]
     assert isinstance(die, Pmf)
+    faces_added = abs(form.total) * dice + form.ranks_size
+    span = faces_added * (len(die.weights) - 1) + dice * form.counts_size
+    widest = _WIDEST_EXACT_SPAN if arithmetic.is_exact else _WIDEST_SPAN
+    if (faces_added and die.first is None) or span >= widest or span >= arithmetic.budget.limits.outcomes:
+        return None
     if form.ranks:
         multipliers = [form.total] * dice
         for rank, times in form.ranks.items():

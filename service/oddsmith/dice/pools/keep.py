@@ -34,7 +34,7 @@ from oddsmith.pmf.pmf import Pmf, certain, mixture
 from oddsmith.pmf.rational_array import RationalArray
 
 _MANY_KEPT = 40  # dice; with fewer, Horner's rule is never the quicker kernel
-_MOST_TIMES_PER_RANK = 10  # on average; larger multipliers leave most of the sums impossible
+_MOST_SECONDS_TO_WEIGH = 1  # the kernel cannot be stopped, and the walk can
 _MOST_ROWS = 3_000  # of a composition; beyond this, one walk is quicker than a kernel call for each
 
 
@@ -104,7 +104,7 @@ def keep_like_dice(shows: Pmf, dice: int, skip: int, keep: int, arithmetic: Arit
 def weigh_ranks(shows: Pmf, multipliers: list[int], arithmetic: Arithmetic) -> Pmf | None:
     """The sum of some sorted dice, from the highest down, each times its own multiplier.
 
-    None unless the faces run on, the multipliers are small, and the weights will show which sums can occur.
+    None unless the faces run on, the work is short, and the weights will show which sums can occur.
     """
     dice, top = len(multipliers), len(shows.weights) - 1
     ranks = [*compress(range(dice), multipliers)]
@@ -112,14 +112,12 @@ def weigh_ranks(shows: Pmf, multipliers: list[int], arithmetic: Arithmetic) -> P
         return None
     skip, below, kept = ranks[0], dice - 1 - ranks[-1], multipliers[ranks[0] : ranks[-1] + 1]
     keep, times = len(kept), sum(map(abs, kept))
-    if times > _MOST_TIMES_PER_RANK * len(ranks):
-        return None
     die = kernels.RankedDie(shows.weights, None, top, skip <= below)
     if below < skip:
         skip, kept = below, kept[::-1]
-    arithmetic.budget.charge(
-        _window_seconds(top + 1, top, skip + keep, keep, times), 8 * keep * times * top + 40 * dice
-    )
+    if (seconds := _window_seconds(top + 1, top, skip + keep, keep, times)) > _MOST_SECONDS_TO_WEIGH:
+        return None
+    arithmetic.budget.charge(seconds, 8 * keep * times * top + 40 * dice)
     weights, net = kernels.keep_window(die, dice, skip, keep, multipliers=kept), sum(kept)
     lowest = shows.first * net - top * (times - net) // 2
     return on_grid(lowest, 1, weights.nonzero()[0], weights, arithmetic)
@@ -202,5 +200,5 @@ def _window_weights(
 
 
 def _window_seconds(faces: int, top: int, end: int, keep: int, times: float) -> float:
-    """About how long `keep_window` takes, where the totals that it moves are of `times` scores on average."""
+    """About how long `keep_window` takes, if a typical total that it moves spans `times` scores."""
     return faces * (2e-7 + end * (5e-8 + 4e-9 * end) + 2.5e-11 * top * (keep - 1) * keep * times)

@@ -132,7 +132,9 @@ class SingleDice:
                 is_endless=False,
             )
         hit_probability, miss_probability = total(hit.weights), 0
-        hit = normalised(hit, hit_probability)
+        hit = (
+            certain(hit.at(0), self.arithmetic) if len(hit.weights) == 1 else normalised(hit, hit_probability)
+        )
         if miss is not None:
             miss = normalised(miss, miss_probability := total(miss.weights))
         if depth is not None:
@@ -202,7 +204,9 @@ class SingleDice:
             run = self.run(die.fresh, modifier)
             if run.is_endless and run.hit is not None:
                 miss = total_of(run.last)
-                run.most_hits += 1  # the die itself is like those that it adds, so it joins their run
+                # The die itself is like those that it adds, so it joins their run. The truncation's record
+                # counts only the added dice.
+                run.most_hits += 1
                 return self.run_total(run, total_of(run.hit), miss, miss)
         chosen, others = self.affected(die, modifier)
         if chosen is None:
@@ -236,9 +240,8 @@ class SingleDice:
             return replacement.times(total(again.weights))
         if die.shows is replacement and standing.first is not None and replacement.first is not None:
             weights, start = replacement.weights * total(again.weights), standing.first - replacement.first
-            weights[start : start + len(standing.weights)] += (
-                standing.weights
-            )  # they are among the die's own faces
+            # The faces that stand are among the die's own.
+            weights[start : start + len(standing.weights)] += standing.weights
             return Pmf(replacement.first, weights)
         return weighted_mixture([replacement, standing], [total(again.weights), 1], self.arithmetic)
 
