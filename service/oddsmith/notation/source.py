@@ -96,7 +96,9 @@ class SourceText:
             limits.require("number_digits", max(map(len, NUMBER.findall(text)), default=0))
         self.text = text = text + END
         pieces: list[str] = _TOKEN_AND_SPACES.findall(text)
-        self.starts = [*accumulate([text.index(pieces[0]), *map(len, pieces)])]
+        self.starts = starts = [0, *accumulate(map(len, pieces))]
+        if indent := len(text) - starts[-1]:  # the pieces hold all but the spaces at the start
+            self.starts = [indent + start for start in starts]
         self.tokens = [*map(str.rstrip, pieces, repeat(" "))] if " " in text else pieces
         self.may_loop = "for" in text
         if "%" in text:
