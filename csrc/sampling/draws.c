@@ -34,6 +34,19 @@ IN_EACH_PATH void add_small_numbers(uint64_t *state, uint16_t bound, uint16_t le
             sums[i] += (uint16_t)(draw_below(state, bound) - ((uint32_t)bits.parts[i] * bound >> 16));
 }
 
+/* Each of up to DICE_AT_ONCE sums is `first` plus so many numbers below a small bound. */
+IN_EACH_PATH void draw_small_sums(uint64_t *state, int64_t first, int64_t terms, uint16_t bound,
+                                  uint16_t least_accepted, size_t count, int64_t *sums) {
+    int64_t done = 0;
+    do {
+        uint16_t partial[DICE_AT_ONCE] = {0};
+        for (int64_t term = done; term < terms && term < done + TERMS_IN_16_BITS; term++)
+            add_small_numbers(state, bound, least_accepted, count, partial);
+        for (size_t i = 0; i < count; i++)
+            sums[i] = (done ? sums[i] : first) + partial[i];
+    } while ((done += TERMS_IN_16_BITS) < terms);
+}
+
 /* Each sum is `first` plus so many numbers below the bound. */
 IN_EACH_PATH void draw_sums_in_path(uint64_t *generator, int64_t first, int64_t terms, int64_t bound,
                                     size_t count, int64_t *sums) {
@@ -41,17 +54,16 @@ IN_EACH_PATH void draw_sums_in_path(uint64_t *generator, int64_t first, int64_t 
     const uint16_t least_accepted = (uint16_t)(65536 % bound);
     for (size_t part; count > 0; sums += part, count -= part) {
         part = count < DICE_AT_ONCE ? count : DICE_AT_ONCE;
-        for (size_t i = 0; i < part; i++)
-            sums[i] = first;
-        for (int64_t done = 0; bound > ODDS_FEW_SIDES && done < terms; done++)
+        if (bound > ODDS_FEW_SIDES) {
             for (size_t i = 0; i < part; i++)
-                sums[i] += (int64_t)draw_below(state, (uint64_t)bound);
-        for (int64_t done = 0; bound <= ODDS_FEW_SIDES && done < terms; done += TERMS_IN_16_BITS) {
-            uint16_t partial[DICE_AT_ONCE] = {0};
-            for (int64_t term = done; term < terms && term < done + TERMS_IN_16_BITS; term++)
-                add_small_numbers(state, (uint16_t)bound, least_accepted, part, partial);
-            for (size_t i = 0; i < part; i++)
-                sums[i] += partial[i];
+                sums[i] = first;
+            for (int64_t done = 0; done < terms; done++)
+                for (size_t i = 0; i < part; i++)
+                    sums[i] += (int64_t)draw_below(state, (uint64_t)bound);
+        } else if (part == DICE_AT_ONCE) { /* a constant length lets the compiler unroll the loops */
+            draw_small_sums(state, first, terms, (uint16_t)bound, least_accepted, DICE_AT_ONCE, sums);
+        } else {
+            draw_small_sums(state, first, terms, (uint16_t)bound, least_accepted, part, sums);
         }
     }
     memcpy(generator, state, sizeof state);
@@ -89,9 +101,23 @@ void odds_total_fair_dice(uint64_t *generator, int64_t count, int64_t sides, siz
     draw_sums(generator, count, count, sides, trials, path, totals);
 }
 
+enum { TALLIES = 4, SMALL_BOUND = 127 };
+
+/* Counting a value must wait for the last count of that value. Where there are few values, and so many
+ * repeats, several tallies take turns. */
 void odds_count_values(const int64_t *values, size_t count, int64_t bound, int64_t *counts) {
-    for (size_t i = 0; i < count; i++)
-        counts[values[i] + bound]++;
+    size_t done = 0;
+    if (bound <= SMALL_BOUND) {
+        int64_t tallies[2 * SMALL_BOUND + 1][TALLIES] = {{0}};
+        for (; done + TALLIES <= count; done += TALLIES)
+            for (size_t turn = 0; turn < TALLIES; turn++)
+                tallies[values[done + turn] + bound][turn]++;
+        for (int64_t at = 0; at <= 2 * bound; at++)
+            for (size_t turn = 0; turn < TALLIES; turn++)
+                counts[at] += tallies[at][turn];
+    }
+    for (; done < count; done++)
+        counts[values[done] + bound]++;
 }
 
 /* A deck may hold 10^15 cards, so a shuffle remembers only the places whose card it has changed. */

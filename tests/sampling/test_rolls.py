@@ -11,7 +11,7 @@ import oddsmith
 from brute_force import Maker
 from oddsmith import AmbiguousExpression, Budget, InvalidExpression, InvalidParameter, Limits, TooExpensive
 from oddsmith.core.native import PATHS
-from oddsmith.core.sampling import DROPPED, Generator, keep_dice
+from oddsmith.core.sampling import DROPPED, Generator, count_values, keep_dice
 
 
 def rolls(expr, count=60, **options):
@@ -278,3 +278,12 @@ def test_keeps_match_a_stable_sort_on_every_path(path, largest):
     for first, past in pairwise(starts):
         ranked = sorted((die for die in range(first, past) if not before[die]), key=lambda die: -values[die])
         assert [die for die in range(first, past) if not marks[die]] == sorted(ranked[:5])
+
+
+@pytest.mark.parametrize("bound", [0, 5, 127, 128])
+@pytest.mark.parametrize("size", [0, 3, 4, 4001])
+def test_results_are_counted_as_numpy_counts_them(bound, size):
+    values = np.random.default_rng(size).integers(-bound, bound + 1, size)
+    assert (
+        count_values(values, bound).tolist() == np.bincount(values + bound, minlength=2 * bound + 1).tolist()
+    )
