@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -40,10 +41,7 @@ def answer_batch(
 
     Each answer is written before the next is computed, so that only one holds working memory at a time.
     """
-
-    def answer(item: object, budget: Budget) -> Output:
-        return write(_answer_item(item, budget), budget)
-
+    answer = partial(_answer_item, write)
     items = _read_items(given, budget)
     for done, item in enumerate(items):
         try:
@@ -75,7 +73,7 @@ def _read_items(given: Mapping[str, object], budget: Budget) -> list[object]:
     return items
 
 
-def _answer_item(item: object, budget: Budget) -> dict[str, Any]:
+def _answer_item(write: Callable[[dict[str, Any], Budget], Output], item: object, budget: Budget) -> Output:
     if not isinstance(item, dict):
         raise InvalidParameter(f"Each request must be like {_ITEM_EXAMPLE}, not {quoted(item)}.", "requests")
     for name in item:
@@ -94,4 +92,4 @@ def _answer_item(item: object, budget: Budget) -> dict[str, Any]:
     asked = QUESTIONS[route].read(parameters or {})
     if asked.wants_csv:
         raise InvalidParameter("A batch answers in JSON only. Leave format out, or ask alone.", "format")
-    return asked.answer(budget)
+    return write(asked.answer(budget), budget)
