@@ -94,6 +94,8 @@ class Checker:
         """A number that is taken as true unless it is 0. One that may not be whole is checked as it is
         rolled."""
         found = self._number(node, scope)
+        if type(found) is Apply and found.function in COMPARISONS:
+            return found
         if not self.slips.check_condition(found, node.position, self._may_vary(node)).may_be_fraction:
             return found
         lets: Lets = []

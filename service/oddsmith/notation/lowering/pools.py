@@ -73,7 +73,8 @@ class PoolChecker(Checker):
         self._refuse_modifiers(node, die_type)
         pool = Pool(node.position, count, sides, faces, tuple(members), node.modifiers, node.counting)
         pool.shown_as = node.shown_as
-        pool.weights = self.slips.guard_chances(faces, self._numbers(node.weights, scope))
+        if node.weights:
+            pool.weights = self.slips.guard_chances(faces, self._numbers(node.weights, scope))
         if die_type != "number":
             types: Mapping[Any, str] = die_type if isinstance(die_type, dict) else {None: die_type}
             pool.label_fields = frozenset(field for field, each in types.items() if each == "label")

@@ -282,6 +282,9 @@ class Parser(Cursor):
         source, at = self.source, self.at
         if token == "(":
             return self._read_bracket_or_record(start, place)
+        if start in source.tidied.labels:
+            self.at, self.needs_lowering = at + 1, True
+            return Number(start, source.labels[start])
         if token == "{":
             return read_group(self, place)
         if token in _SIGNS:
@@ -293,10 +296,7 @@ class Parser(Cursor):
             return read_dice(self, Number(start, int(count or 1)), start, place)
         if d:
             return self._read_word(token, start, place)
-        if start not in source.tidied.labels:
-            raise missing_operand(source, at)
-        self.at, self.needs_lowering = at + 1, True
-        return Number(start, source.labels[start])
+        raise missing_operand(source, at)
 
     def _read_number(self, token: str, start: int, place: Place) -> Node:
         """Any number, such as `250`, `2.5` or `1e-2`, and the dice that it may be the count of."""
