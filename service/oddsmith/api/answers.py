@@ -15,6 +15,7 @@ from oddsmith.questions.declaration import Asked, Question
 from oddsmith.questions.writing import csv_parts
 from oddsmith.settings import Settings
 
+_LARGEST_TO_JOIN = 2**18  # copying so many bytes costs less than handing the server many parts
 _JSON = ("Content-Type", "application/json")
 _CSV = ("Content-Type", "text/csv; charset=utf-8")
 _VARY = ("Vary", "Accept-Encoding")
@@ -115,4 +116,6 @@ def _encode(parts: list[bytes], headers: Headers, environ: Environ, budget: Budg
     if accepts_gzip(environ) and compress(parts, budget):
         headers.append(("Content-Encoding", "gzip"))
     size = sum(map(len, parts))
+    if size <= _LARGEST_TO_JOIN:
+        parts = [b"".join(parts)]
     return Reply(200, [*headers, ("Content-Length", str(size))], parts, size)

@@ -79,13 +79,9 @@ def batch_parts(given: Mapping[str, object], budget: Budget) -> list[bytes]:
     room = budget.limits.answer_bytes - len(_BATCH_OPENING) - len(_BATCH_CLOSING) + len(b",")
     for result in answer_batch(given, budget, json_parts):
         if isinstance(result, list):
-            if len(result) == 1:  # joining a small body leaves behind the spare room that orjson keeps
-                item = [_SUCCESS + result[0] + b"}"]
-                size = len(item[0])
-            else:
-                item = [_SUCCESS, *result, b"}"]
-                size = sum(map(len, item))
-            if size <= room:
+            # Joining a small body leaves behind the spare room that orjson's output keeps.
+            item = [_SUCCESS + result[0] + b"}"] if len(result) == 1 else [_SUCCESS, *result, b"}"]
+            if (size := sum(map(len, item))) <= room:
                 parts += item
                 room -= size
                 continue
