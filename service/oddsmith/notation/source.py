@@ -22,6 +22,7 @@ END = "\n"  # the last token; tidying leaves no other line break
 PERCENT = "％"  # the token for the % of `30%`, as against that of `7%3`
 DIGITS = frozenset(digits)
 LETTERS = frozenset(ascii_lowercase + "_")
+SMALL_NUMBERS = {str(number): number for number in range(100)}  # three digits may be thousands
 NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+")
 
 # Modifiers, such as `kh3` or `!>=5`, are a little language without spaces, whose words differ by dialect.

@@ -39,7 +39,7 @@ from oddsmith.notation.parser.programs import (
     try_unused_definitions,
     use_definition,
 )
-from oddsmith.notation.source import END, LETTERS, PERCENT, SourceText
+from oddsmith.notation.source import END, LETTERS, PERCENT, SMALL_NUMBERS, SourceText
 from oddsmith.notation.tree import Apply, Factor, Logic, Name, Node, Number, Pool, Product, Record, Sum
 from oddsmith.notation.vocabulary import COMPARISON_SPELT, FUNCTIONS, WORD, is_name
 from oddsmith.notation.written import Field, Label, Membership, Modifiable, RecordDice
@@ -55,7 +55,6 @@ _PRECEDENCE = {
     **dict.fromkeys(["^", "**"], POWER),
     **dict.fromkeys([".", PERCENT], SUFFIX),
 }
-_SMALL_NUMBERS = {str(number): number for number in range(100)}  # three digits may be thousands
 _WORD_STARTS = LETTERS - {"d"}  # a d may begin dice
 _SIGNS = {"+": 1, "-": -1}
 
@@ -112,8 +111,8 @@ class Parser(Cursor):
         node: Node
         if token[0] in _WORD_STARTS:
             node = self._read_word(token, start, place)
-        elif token in _SMALL_NUMBERS and tokens[at + 1][0] != "d":
-            self.at, node = at + 1, Number(start, _SMALL_NUMBERS[token])
+        elif token in SMALL_NUMBERS and tokens[at + 1][0] != "d":
+            self.at, node = at + 1, Number(start, SMALL_NUMBERS[token])
         else:
             count, _, sides = token.partition("d")
             if sides.isdigit() and sides[0] != "0":  # the commonest dice

@@ -7,7 +7,7 @@ from math import prod
 from oddsmith.errors import AmbiguousExpression, quoted
 from oddsmith.notation.folding import NotConstant, fold, rounding_of_chance
 from oddsmith.notation.parser.cursor import Cursor
-from oddsmith.notation.source import END, LETTERS, PERCENT
+from oddsmith.notation.source import END, LETTERS, PERCENT, SMALL_NUMBERS
 from oddsmith.notation.tree import FaceRange, Node, Pool, Rational, Sum
 from oddsmith.notation.written import Label, Modifiable, RecordDice, RecordFaces, Set, weight_nodes
 
@@ -84,6 +84,8 @@ def read_span(parser: Cursor, wanted: str) -> tuple[Rational, Rational]:
 
 
 def _read_constant(parser: Cursor, wanted: str, may_be_range: bool = False) -> Rational:
+    if (literal := _read_literal(parser)) is not None:
+        return literal
     tokens, first, position = parser.tokens, parser.at, parser.position
     if tokens[first] in _ENDS_OF_ITEM:
         raise parser.source.expected(wanted, position)
@@ -96,7 +98,22 @@ def _read_constant(parser: Cursor, wanted: str, may_be_range: bool = False) -> R
     return value
 
 
+def _read_literal(parser: Cursor) -> int | None:
+    """A small number or a label that stands alone, as most items of a list do. It needs no tree."""
+    at, source = parser.at, parser.source
+    value = SMALL_NUMBERS.get(parser.tokens[at])
+    if value is None and source.starts[at] in source.tidied.labels:
+        value = source.labels[source.starts[at]]
+    if value is None or parser.tokens[at + 1] not in _ENDS_OF_ITEM:
+        return None
+    parser.at += 1
+    parser.needs_lowering |= type(value) is Label
+    return value
+
+
 def _read_weight(parser: Cursor, face: int) -> Rational | Node:
+    if parser.tokens[parser.at] in SMALL_NUMBERS and (literal := _read_literal(parser)) is not None:
+        return literal
     source, position = parser.source, parser.position
     if parser.tokens[parser.at] in _ENDS_OF_ITEM:
         raise source.expected("a weight", position)
