@@ -3828,7 +3828,7 @@ paths:
               example:
                 columns:
                   expr: [3d6, 4d6kh3]
-                  mean: [10.5, 12.244598765432098]
+                  mean: [10.5, 12.2445987654321]
                   stddev: [2.958039891549808, 2.846844445311501]
                 warnings: []
                 question:
@@ -3838,8 +3838,7 @@ paths:
                     expr: [3d6, 4d6kh3]
             text/csv:
               schema: {$ref: '#/components/schemas/SweepAnswer'}
-              example: "expr,mean,stddev\r\n3d6,10.5,2.958039891549808\r\n4d6kh3,12.244598765432098,2.846844445311501\r\
-                \n"
+              example: "expr,mean,stddev\r\n3d6,10.5,2.958039891549808\r\n4d6kh3,12.2445987654321,2.846844445311501\r\n"
         '400': {$ref: '#/components/responses/Malformed'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
