@@ -68,8 +68,7 @@ class ResultCache:
         weight = _weight(key, reply)
         if weight * _LARGEST_SHARE > self._most_bytes:
             return
-        # orjson's output keeps the spare room that it was written into; a copy has none.
-        body = b"".join([*reply.body, b""])
+        body = b"".join(reply.body)
         with self._lock:
             if key not in self._replies:
                 self._replies[key] = Reply(reply.status, reply.headers, [body], reply.size)

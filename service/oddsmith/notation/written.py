@@ -14,6 +14,10 @@ class Label(int):
     is_asked = False  # it is looked for, as in `x == "land"`
     is_given = False  # it is a face or a result
 
+    @property
+    def is_only_asked(self) -> bool:
+        return self.is_asked and not self.is_given
+
 
 @dataclass(eq=False)
 class Field(Node):

@@ -171,10 +171,7 @@ def add_copies(one: Pmf, times: int, arithmetic: Arithmetic, trim: bool = False)
         return on_grid(origin, grid.step, None, fair_dice(times, len(one), arithmetic).weights, arithmetic)
     arithmetic.pay(grid.size)
     weights = arithmetic.power(_fill_grid(grid.places, one, arithmetic), times, trim)
-    is_sure = cannot_underflow(one, times)
-    possible = (
-        weights.nonzero()[0] if is_sure else list_sums_of_copies(grid.places, times, len(weights), arithmetic)
-    )
+    possible = list_sums_of_copies(grid.places, times, weights, cannot_underflow(one, times), arithmetic)
     return on_grid(origin, grid.step, possible, weights, arithmetic)
 
 
@@ -251,10 +248,18 @@ def cannot_underflow(one: Pmf, dice: int) -> bool:
     return least > 0 and dice * log(least) > _LEAST_SAFE_LOG
 
 
-def list_sums_of_copies(places: Integers, times: int, size: int, arithmetic: Arithmetic) -> Integers | None:
-    """The places below `size` that are a sum of `times` of these. None stands for all."""
+def list_sums_of_copies(
+    places: Integers, times: int, weights: Weights, is_trusted: bool, arithmetic: Arithmetic
+) -> Integers | None:
+    """The places among `weights` that are a sum of `times` of these. None stands for all.
+
+    `is_trusted` says that none of the weights can have underflowed, so that they show the answer.
+    """
+    if is_trusted:
+        return weights.nonzero()[0]
     if len(places) == places[-1] + 1:
         return None
+    size = len(weights)
     if times * places[-1] < _FEW_PLACES and -times * log(len(places)) > _LEAST_SAFE_LOG:
         # A fair die with the same faces has the same sums, and none of those underflows.
         marks = FloatArithmetic(arithmetic.budget).power(np.bincount(places) / len(places), times)

@@ -124,13 +124,7 @@ def _open_sums(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
     """A sum's terms, with inner sums opened up."""
     if type(node) is not Sum:
         return [(sign, node)]
-    terms = []
-    for own, term in node.terms:
-        if type(term) is Sum:
-            terms += _open_sums(term, sign * own)
-        else:
-            terms.append((sign * own, term))
-    return terms
+    return [each for own, term in node.terms for each in _open_sums(term, sign * own)]
 
 
 def _split_into_copies(sign: int, term: Node, evaluator: Evaluator) -> tuple[int, Pmf]:

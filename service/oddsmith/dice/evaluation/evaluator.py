@@ -128,8 +128,9 @@ class Evaluator:
         """Most `let`s need a plan. One that only adds up a pool's counts or ranks does not."""
         body = node.body
         if type(body) is Apply and body.function in COMPARISONS and type(body.arguments[1]) is Number:
-            found, level = sum_linear(node.value, body.arguments[0], self), self._number(body.arguments[1])
-            return None if found is None else compare_pmfs(body.function, found, level, self.arithmetic)
+            if (found := sum_linear(node.value, body.arguments[0], self)) is None:
+                return None
+            return compare_pmfs(body.function, found, self._number(body.arguments[1]), self.arithmetic)
         return sum_linear(node.value, body, self)
 
     def _sum(self, node: Sum) -> Pmf:

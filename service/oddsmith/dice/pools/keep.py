@@ -162,10 +162,7 @@ def window_total(shows: Pmf, worths: Grid, dice: int, skip: int, keep: int, arit
     arithmetic.budget.limits.require("outcomes", keep * (len(places) - 1) + 1)
     weights = _window_weights(shows.weights, worths.places, worths.size - 1, dice, skip, keep, arithmetic)
     # Any faces can be the kept ones, since the dropped dice can tie with them.
-    is_sure = cannot_underflow(shows, dice)
-    possible = (
-        weights.nonzero()[0] if is_sure else list_sums_of_copies(places, keep, len(weights), arithmetic)
-    )
+    possible = list_sums_of_copies(places, keep, weights, cannot_underflow(shows, dice), arithmetic)
     return on_grid(simplest(worths.origin * keep), worths.step, possible, weights, arithmetic)
 
 

@@ -247,15 +247,13 @@ class _RulesReader:
 
     def _check_promised_labels(self, promised: Mapping[str, Sequence[Label]]) -> None:
         """Some labels in next turn out not to be results, but the keys of a table or the members of a set."""
-        promises, places = (
-            {id(label) for labels in promised.values() for label in labels},
-            self.context.places,
-        )
+        promises = {id(label) for labels in promised.values() for label in labels}
+        places = self.context.places
         given = dict.fromkeys(
             text
             for text in places
             for each in places[text]
-            if id(each) not in promises and (each.is_given or not each.is_asked)
+            if id(each) not in promises and not each.is_only_asked
         )
         for name, labels in promised.items():
             asked = [label.text for label in labels if label.text not in given]

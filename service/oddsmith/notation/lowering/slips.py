@@ -91,7 +91,7 @@ class Slips:
 
     def check_labels(self) -> None:
         places = self.context.places
-        given = {text for text in places for each in places[text] if each.is_given or not each.is_asked}
+        given = {text for text in places for each in places[text] if not each.is_only_asked}
         for text, (position, constant) in self.asked.items():
             # One use of a definition need not reach all of its cases, so there only a near miss is a slip.
             if text not in given and (constant is None or _is_near(text, constant.text)):

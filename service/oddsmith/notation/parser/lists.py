@@ -84,7 +84,7 @@ def read_span(parser: Cursor, wanted: str) -> tuple[Rational, Rational]:
 
 
 def _read_constant(parser: Cursor, wanted: str, may_be_range: bool = False) -> Rational:
-    if (literal := _read_literal(parser)) is not None:
+    if (literal := _read_literal(parser, may_be_label=True)) is not None:
         return literal
     tokens, first, position = parser.tokens, parser.at, parser.position
     if tokens[first] in _ENDS_OF_ITEM:
@@ -98,11 +98,11 @@ def _read_constant(parser: Cursor, wanted: str, may_be_range: bool = False) -> R
     return value
 
 
-def _read_literal(parser: Cursor) -> int | None:
+def _read_literal(parser: Cursor, may_be_label: bool) -> int | None:
     """A small number or a label that stands alone, as most items of a list do. It needs no tree."""
     at, source = parser.at, parser.source
     value = SMALL_NUMBERS.get(parser.tokens[at])
-    if value is None and source.starts[at] in source.tidied.labels:
+    if value is None and may_be_label and source.starts[at] in source.tidied.labels:
         value = source.labels[source.starts[at]]
     if value is None or parser.tokens[at + 1] not in _ENDS_OF_ITEM:
         return None
@@ -112,7 +112,7 @@ def _read_literal(parser: Cursor) -> int | None:
 
 
 def _read_weight(parser: Cursor, face: int) -> Rational | Node:
-    if parser.tokens[parser.at] in SMALL_NUMBERS and (literal := _read_literal(parser)) is not None:
+    if (literal := _read_literal(parser, may_be_label=False)) is not None:
         return literal
     source, position = parser.source, parser.position
     if parser.tokens[parser.at] in _ENDS_OF_ITEM:
